@@ -1,0 +1,1 @@
+"""The searches. Each yields edits to try and is sent the answers."""

@@ -1,0 +1,24 @@
+"""The command line. Each command imports what it needs when it runs, which keeps `--help` quick."""
+
+import sys
+
+import typer
+
+from rumorbench.errors import RumorbenchError
+
+app = typer.Typer(
+    help="How well does a rumor detector survive reworded posts?",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+
+def main() -> None:
+    try:
+        app(prog_name="rumorbench")
+    except (RumorbenchError, OSError) as error:
+        from rumorbench.display.text import printable
+
+        print(f"Error: {printable(str(error))}", file=sys.stderr)
+        sys.exit(getattr(error, "exit_code", 1))

@@ -1,0 +1,1 @@
+"""Pinned downloads, the tasks and users' own files."""

@@ -1,0 +1,72 @@
+"""A task: labelled posts in three splits."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from rumorbench.errors import RumorbenchError, unknown
+
+SPLITS = ("train", "dev", "test")
+MAX_POST_CHARACTERS = 100_000
+
+
+class Engagement(NamedTuple):
+    user: int
+    """A pseudonym, the same in every thread of a data set."""
+    minutes: float
+    """Since the post."""
+
+
+@dataclass(frozen=True, eq=False)
+class Thread:
+    """What followed a post. It compares and hashes by identity, so a model can cache by it."""
+
+    replies: tuple[str, ...] = ()
+    engagements: tuple[Engagement, ...] = ()
+
+
+@dataclass(frozen=True)
+class Examples:
+    """What a model may see of a split."""
+
+    texts: list[str] = field(repr=False)
+    labels: list[int] = field(repr=False)
+    load_threads: Callable[[], Sequence[Thread]] | None = field(repr=False, compare=False)
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    @cached_property
+    def threads(self) -> list[Thread]:
+        """One for each post, downloaded on first use."""
+        if self.load_threads is None:
+            raise RumorbenchError(
+                "The model asks for threads, and this task has none. Use --task twitter15 or --task fbn."
+            )
+        return list(self.load_threads())
+
+
+@dataclass(frozen=True)
+class Split(Examples):
+    ids: list[str] = field(repr=False)
+    events: list[str] = field(repr=False)
+    """A post with no known event is its own, under its id."""
+
+
+@dataclass(frozen=True)
+class Task:
+    name: str
+    classes: tuple[str, ...]
+    non_rumor: int
+    """The index of the class that a rumor's author wants to be given."""
+    train: Split
+    dev: Split
+    test: Split
+    fingerprint: str
+
+    def split(self, name: str) -> Split:
+        if name not in SPLITS:
+            raise unknown("split", name, SPLITS)
+        split: Split = getattr(self, name)
+        return split

@@ -1,0 +1,1 @@
+"""The terminal, the report and the board."""

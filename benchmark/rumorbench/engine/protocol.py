@@ -1,0 +1,84 @@
+"""What a submission gives the harness, and what it gets."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Protocol, TypeVar, runtime_checkable
+
+from rumorbench.data.task import Examples, Task
+from rumorbench.storage import cache_dir
+from rumorbench.threat.space import Space
+
+
+@runtime_checkable
+class Predictor(Protocol):
+    """A model. One with no scores has `predict` instead; docs/submissions.md has the other forms."""
+
+    def predict_proba(self, texts: list[str], /, *args: Any, **kwargs: Any) -> Any:
+        """One row of probabilities for each text, in the order of `task.classes`."""
+
+
+@dataclass
+class TrainingTask:
+    """The task that `build` gets: no test split, no ids and no dates."""
+
+    name: str
+    classes: tuple[str, ...]
+    seed: int
+    cache_dir: Path
+    train: Examples
+    dev: Examples
+    used_lexicons: bool = field(default=False, init=False)
+
+    @classmethod
+    def of(cls, task: Task, seed: int = 0) -> "TrainingTask":
+        train, dev = (
+            Examples(list(split.texts), list(split.labels), split.load_threads)
+            for split in (task.train, task.dev)
+        )
+        folder = cache_dir() / "models" / f"{task.name}-{task.fingerprint[:12]}"
+        folder.mkdir(parents=True, exist_ok=True)
+        return cls(task.name, task.classes, seed, folder, train, dev)
+
+    def substitutes(self, text: str, lexicon: str = "mixed") -> Space:
+        """The attacks' substitutes for a post. Calling this marks the entry as trained on them."""
+        from rumorbench.threat.spaces import space_of
+
+        self.used_lexicons = True
+        return space_of(text, lexicon, self.name)
+
+
+@dataclass(frozen=True)
+class About:
+    """What a builder declares about itself."""
+
+    title: str | None = None
+    authors: Sequence[str] = ()
+    paper: str | None = None
+    tasks: Sequence[str] | None = None
+    """The tasks it supports, or None for any."""
+    plain: str | None = None
+    """For a defense, the entry that it defends."""
+    floor: bool = False
+    """A reference line on the board, not a contestant."""
+    heavy: bool = False
+    """Too heavy for a CI runner, so it comes with its own result file."""
+    downloads: Callable[[], object] | None = None
+    """Fetches what the builder would download, for `rumorbench data fetch`."""
+
+
+Builder = TypeVar("Builder", bound=Callable[..., Any])
+
+
+def entry(**about: Any) -> Callable[[Builder], Builder]:
+    """Declare a builder's `title`, `authors`, `paper`, `tasks` and the other fields of `About`."""
+    for name in ("authors", "tasks"):
+        if isinstance(about.get(name), str):
+            about[name] = [about[name]]
+    declared = About(**about)
+
+    def declare(builder: Builder) -> Builder:
+        builder.about = declared  # type: ignore[attr-defined]
+        return builder
+
+    return declare

@@ -1,0 +1,1 @@
+"""The result file, and the figures and checks that follow from it."""

@@ -1,0 +1,1 @@
+"""The threat model: which words may change, and to what."""

@@ -1,0 +1,1 @@
+"""Reference detectors and defenses."""
