@@ -1,0 +1,133 @@
+import json
+import subprocess
+import sys
+
+import cloudpickle
+import numpy as np
+import pytest
+from rumorbench.adapters.huggingface import checkpoint_version, load_checkpoint
+from rumorbench.errors import RumorbenchError
+from scipy.special import softmax
+
+CLASSES = ("non-rumor", "rumor")
+
+
+@pytest.fixture
+def save(tmp_path, tokenizer):
+    def write(model):
+        model.save_pretrained(tmp_path / "checkpoint")
+        tokenizer.save_pretrained(tmp_path / "checkpoint")
+        return str(tmp_path / "checkpoint")
+
+    return write
+
+
+def test_classes_are_matched_by_name_not_by_position(save, classifier, texts, plain_logits):
+    model = classifier(labels=["RUMOUR", "Non_Rumor"])
+    logits = load_checkpoint(save(model), CLASSES).logits(texts[:3])
+    np.testing.assert_allclose(logits, plain_logits(model, texts[:3])[:, ::-1], atol=1e-4)
+
+
+def test_labels_mapped_to_one_class_add_up(save, classifier, texts, plain_logits):
+    model = classifier(labels=["false", "non-rumor", "true"])
+    predictor = load_checkpoint(save(model), CLASSES, class_map={"false": "rumor", "true": "rumor"})
+    false, non_rumor, true = softmax(plain_logits(model, texts[:3]), axis=1).T
+    np.testing.assert_allclose(predictor.predict_proba(texts[:3]).T, [non_rumor, false + true], atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("class_map", "message"),
+    [
+        ({}, r"(?s)Model: LABEL_0, LABEL_1.*Task:  non-rumor, rumor.*--map-class MODEL_LABEL=TASK_CLASS"),
+        ({"LABEL_0": "rumor"}, "No class matches LABEL_1"),
+        ({"LABEL_0": "rumor", "LABEL_1": "rumor"}, "No label stands for non-rumor"),
+        ({"LABEL_2": "rumor"}, "Unknown model label.*LABEL_0, LABEL_1"),
+        ({"LABEL_0": "fake"}, "Unknown task class.*non-rumor, rumor"),
+    ],
+)
+def test_labels_that_do_not_match_are_refused(class_map, message, save, classifier):
+    with pytest.raises(RumorbenchError, match=message):
+        load_checkpoint(save(classifier(labels=["LABEL_0", "LABEL_1"])), CLASSES, class_map=class_map)
+
+
+def test_an_encoder_with_no_head_is_refused(save, classifier):
+    with pytest.raises(RumorbenchError, match="no trained classification head"):
+        load_checkpoint(save(classifier().bert), CLASSES)
+
+
+def test_a_model_with_one_output_is_refused(save, classifier):
+    with pytest.raises(RumorbenchError, match="gives a score"):
+        load_checkpoint(save(classifier(labels=["rumor"])), CLASSES)
+
+
+def test_a_checkpoint_with_no_tokenizer_is_refused(classifier, tmp_path):
+    classifier().save_pretrained(tmp_path)
+    with pytest.raises(RumorbenchError, match="tokenizer"):
+        load_checkpoint(str(tmp_path), CLASSES)
+
+
+@pytest.mark.parametrize("name", ["model.safetensors", "config.json", "tokenizer.json"])
+def test_a_file_cut_short_is_a_clear_error(name, save, classifier, tmp_path):
+    source, path = save(classifier()), tmp_path / "checkpoint" / name
+    path.write_bytes(path.read_bytes()[:100])
+    with pytest.raises(RumorbenchError, match="Could not load"):
+        load_checkpoint(source, CLASSES)
+
+
+def test_a_trainers_output_folder_names_the_checkpoints_in_it(save, classifier, tmp_path):
+    save(classifier())
+    with pytest.raises(RumorbenchError, match=r"no config\.json. Name one of: .*checkpoint"):
+        load_checkpoint(str(tmp_path), CLASSES)
+
+
+def test_a_badly_formed_hub_name_is_a_clear_error():
+    with pytest.raises(RumorbenchError, match="hf://owner/name"):
+        load_checkpoint("hf://too/many/parts", CLASSES)
+
+
+def test_the_version_follows_the_weights_and_the_class_map(save, classifier):
+    model = classifier()
+    source = save(model)
+    first = checkpoint_version(source)
+    assert checkpoint_version(save(model)) == first
+    model.classifier.bias.data[0] += 1e-3
+    assert checkpoint_version(save(model)) != first
+    swapped = dict(zip(CLASSES, CLASSES[::-1], strict=True))
+    assert (
+        load_checkpoint(source, CLASSES).version
+        != load_checkpoint(source, CLASSES, class_map=swapped).version
+    )
+
+
+OWN_CODE = """
+from pathlib import Path
+from transformers import BertConfig, BertForSequenceClassification
+
+Path({marker!r}).touch()
+
+class OwnConfig(BertConfig):
+    model_type = "own"
+
+class OwnModel(BertForSequenceClassification):
+    config_class = OwnConfig
+"""
+
+
+def test_a_checkpoints_own_code_runs_only_when_trusted(save, classifier, tmp_path, texts, monkeypatch):
+    monkeypatch.setattr("transformers.dynamic_module_utils.HF_MODULES_CACHE", str(tmp_path / "modules"))
+    source, folder, marker = save(classifier()), tmp_path / "checkpoint", tmp_path / "ran"
+    (folder / "own.py").write_text(OWN_CODE.format(marker=str(marker)))
+    config = json.loads((folder / "config.json").read_text())
+    auto_map = {"AutoConfig": "own.OwnConfig", "AutoModelForSequenceClassification": "own.OwnModel"}
+    (folder / "config.json").write_text(json.dumps({**config, "model_type": "own", "auto_map": auto_map}))
+    with pytest.raises(RumorbenchError, match="--trust-remote-code"):
+        load_checkpoint(source, CLASSES)
+    assert not marker.exists()
+
+    predictor = load_checkpoint(source, CLASSES, trust_remote_code=True)
+    assert marker.exists()
+    work = cloudpickle.dumps((predictor, texts, predictor.predict_proba(texts)))
+    check = (
+        "import pickle, sys; p, t, a = pickle.load(sys.stdin.buffer); assert (p.predict_proba(t) == a).all()"
+    )
+    subprocess.run([sys.executable, "-c", check], input=work, check=True)
