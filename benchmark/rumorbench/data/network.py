@@ -1,9 +1,12 @@
 """One address into one file, with progress, and a quick failure where there is no network."""
 
 import re
+from collections.abc import Callable
 from concurrent.futures import Future
+from functools import partial
 from pathlib import Path
 from threading import Thread
+from typing import TypeVar
 
 import requests
 from rich.console import Console
@@ -11,6 +14,8 @@ from rich.progress import BarColumn, DownloadColumn, Progress, TextColumn, TimeR
 
 ANSWER_SECONDS = 10.0
 STALL_SECONDS = 60.0
+
+T = TypeVar("T")
 
 
 class Unreachable(Exception):
@@ -25,8 +30,9 @@ def public(url: str) -> str:
 def download(url: str, path: Path, headers: dict[str, str]) -> None:
     console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
     columns = TextColumn(path.name, markup=False), BarColumn(), DownloadColumn(), TimeRemainingColumn()
+    request = partial(requests.get, url, headers=headers, stream=True, timeout=(3.1, STALL_SECONDS))
     try:
-        with _answer(url, headers) as response, path.open("wb") as file:
+        with in_time(request) as response, path.open("wb") as file:
             if not response.ok:
                 raise Unreachable(f"the server answered {response.status_code}")
             console.print(f"Downloading {public(url)}")
@@ -37,7 +43,7 @@ def download(url: str, path: Path, headers: dict[str, str]) -> None:
                     file.write(chunk)
                     bar.update(job, completed=response.raw.tell())
     except (TimeoutError, requests.Timeout):
-        raise Unreachable(f"no answer in {ANSWER_SECONDS:g} seconds") from None
+        raise Unreachable("no answer") from None
     except requests.exceptions.SSLError:
         raise Unreachable("the server's certificate is not trusted; see REQUESTS_CA_BUNDLE") from None
     except requests.exceptions.InvalidURL:
@@ -46,15 +52,18 @@ def download(url: str, path: Path, headers: dict[str, str]) -> None:
         raise Unreachable("the download broke off" if path.exists() else "no connection") from None
 
 
-def _answer(url: str, headers: dict[str, str]) -> requests.Response:
-    # A socket's timeout does not cover the name look-up, and starts again for each of a host's addresses.
-    answer: Future[requests.Response] = Future()
+def in_time(ask: Callable[[], T]) -> T:
+    """Raise TimeoutError if no answer comes.
 
-    def ask() -> None:
+    A socket's own timeout does not cover the name look-up, and starts again for each address of a host.
+    """
+    answer: Future[T] = Future()
+
+    def wait() -> None:
         try:
-            answer.set_result(requests.get(url, headers=headers, stream=True, timeout=(3.1, STALL_SECONDS)))
+            answer.set_result(ask())
         except Exception as error:
             answer.set_exception(error)
 
-    Thread(target=ask, daemon=True).start()
+    Thread(target=wait, daemon=True).start()
     return answer.result(ANSWER_SECONDS)

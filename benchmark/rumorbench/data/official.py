@@ -34,6 +34,13 @@ _RECIPES = {
     "fbn-events": _Recipe("fbn", fbn.CLASSES, _fbn_by_event, "6782b121cb217b706e6a19eec768c618"),
     "demo": _Recipe("demo", demo.CLASSES, demo.posts, "af98f4adc4bca2da1e6261054c8d0345"),
 }
+_CREDITS = {
+    "twitter15": "Twitter15 is by Ma, Gao and Wong (2017), with replies and a split by Yuan et al. (2019) "
+    "and an event split by Wu and Hooi (2022). They state no licence, so check before sharing.",
+    "fbn": "This is PHEME, by Zubiaga, Liakata and Procter (2016). The labels are CC BY. "
+    "The tweets stay Twitter's, so check before you share it.",
+    "demo": "The posts are invented, model-written and model-labelled. The threads are synthetic.",
+}
 FINGERPRINTS = {name: recipe.fingerprint for name, recipe in _RECIPES.items()}
 
 
@@ -52,6 +59,10 @@ def load_official(name: str) -> Task:
         return task, task.fingerprint
 
     return pinned(name, recipe.fingerprint, lambda to: arrow.save(recipe.posts(), recipe.classes, to), read)
+
+
+def credits(name: str) -> str:
+    return _CREDITS[_RECIPES[name].corpus]
 
 
 def threads_of(name: str, local_copy: Callable[[], list[Row] | None] | None = None) -> ThreadsAt:

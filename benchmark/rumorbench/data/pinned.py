@@ -27,7 +27,7 @@ def pinned(name: str, pin: str, write: Callable[[Path], None], read: Callable[[P
     value, fingerprint = read(made_once(path, write))
     if fingerprint != pin:
         raise RumorbenchError(
-            f"{name} was built with the fingerprint {fingerprint}, not the pinned {pin}, so its results would "
-            "not be comparable. Reinstall rumorbench; if that does not help, report it with your Python version."
+            f"{name} was built with the fingerprint {fingerprint}, not the pinned {pin}, so results "
+            "would not be comparable. Reinstall rumorbench, and report this if that does not help."
         )
     return value

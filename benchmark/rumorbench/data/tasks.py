@@ -2,9 +2,11 @@
 
 from pathlib import Path
 
+from rumorbench.data.labels import label_key
 from rumorbench.data.official import FINGERPRINTS, load_official
+from rumorbench.data.table import Columns
 from rumorbench.data.task import Task
-from rumorbench.errors import unknown
+from rumorbench.errors import RumorbenchError, unknown
 
 OFFICIAL_TASKS = tuple(FINGERPRINTS)
 
@@ -16,6 +18,31 @@ def load_task(
     label_column: str | None = None,
     non_rumor: str | None = None,
 ) -> Task:
-    if isinstance(name, str) and name in OFFICIAL_TASKS:
-        return load_official(name)
-    raise unknown("task", str(name), OFFICIAL_TASKS)
+    """An official task, a CSV, TSV, JSON Lines or Parquet file, a folder of them, or hf://owner/name.
+
+    The options are for your own data. An official name, as a string, wins over a folder of that name.
+    """
+    given, path = str(name), Path(name).expanduser()
+    if given in OFFICIAL_TASKS and (isinstance(name, str) or not path.exists()):
+        task = load_official(given)
+        if non_rumor is not None and label_key(non_rumor) in map(label_key, task.classes[1:]):
+            raise RumorbenchError(f"The non-rumor class of {given} is fixed. Leave out --non-rumor.")
+        return task
+
+    if given.startswith("hf://"):
+        from rumorbench.data.hub import repository, snapshot
+
+        path, title = snapshot(given), repository(given)
+    elif given and path.exists():
+        title = path.resolve().name if path.is_dir() else path.stem
+    elif isinstance(name, Path) or path.suffix or "/" in given:
+        raise RumorbenchError(
+            f"There is no file or folder {given}. A task is one of {', '.join(OFFICIAL_TASKS)}, "
+            "a file or folder of posts, or hf://owner/name."
+        )
+    else:
+        raise unknown("task", given, OFFICIAL_TASKS)
+
+    from rumorbench.data.own import load_own
+
+    return load_own(path, title, Columns(text_column or "text", label_column or "label"), non_rumor)

@@ -25,7 +25,7 @@ _READERS = {"twitter15": twitter15.threads, "fbn": fbn.threads}
 def load_threads(
     corpus: str, wanted: list[int], rows: Callable[[], list[Row] | None] | None = None
 ) -> list[Thread]:
-    """The threads at these places. `rows` may offer a local copy, which spares the download if it is right."""
+    """The threads at these places. `rows` may offer a local copy, which spares the download if right."""
 
     def write(path: Path) -> None:
         content = _encode(rows() or []) if rows else b""

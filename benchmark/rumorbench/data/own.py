@@ -1,0 +1,145 @@
+"""A task from a user's own file or folder."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from rumorbench.data.export import NON_RUMOR_KEY, exported_threads
+from rumorbench.data.folders import SPLIT_NAMES, names_in, read_card, split_files
+from rumorbench.data.formats import read_table
+from rumorbench.data.labels import read_labels
+from rumorbench.data.official import FINGERPRINTS, threads_of
+from rumorbench.data.posts import Post, assemble
+from rumorbench.data.table import Columns, Table, shown
+from rumorbench.data.task import MAX_POST_CHARACTERS, Task
+from rumorbench.errors import RumorbenchError
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def load_own(path: Path, name: str, columns: Columns, non_rumor: str | None) -> Task:
+    files: list[tuple[str | None, Path]] = [(None, path)]
+    if path.is_dir():
+        card = read_card(path)
+        by_split = split_files(names_in(path, card), card, path)
+        files = [(split, path / file) for split, group in by_split.items() for file in group]
+        non_rumor = card.get(NON_RUMOR_KEY) if non_rumor is None else non_rumor
+    tables = [read_table(file, columns) for _, file in files]
+    texts = [_texts(table) for table in tables]
+    if not any(texts):
+        raise RumorbenchError(f"{path} has no posts. Add some, each with a text and a label.")
+    classes, non_rumor_index, labels = read_labels(tables, non_rumor)
+
+    several = len({split for split, _ in files}) > 1
+    splits = [_splits(table, split, several) for table, (split, _) in zip(tables, files, strict=True)]
+    if not any("test" in column for column in splits):
+        raise RumorbenchError(
+            f"{path} has no test posts. Add a test file or rows with the split 'test', "
+            "or pass one file with no split column, which is all test."
+        )
+    posts = [
+        Post(id_, text, label, event or id_, split)
+        for table, *fields in zip(tables, _ids(tables, splits), texts, labels, splits, strict=True)
+        for id_, text, label, split, event in zip(*fields, _cells(table, "event"), strict=True)
+    ]
+    _refuse_stray_classes(tables, posts, classes)
+
+    task = assemble(_safe(name), classes, non_rumor_index, posts)
+    for official, fingerprint in FINGERPRINTS.items():
+        if task.fingerprint == fingerprint:
+            threads = threads_of(official, partial(exported_threads, path.absolute()))
+            return assemble(official, classes, non_rumor_index, posts, threads)
+    return task
+
+
+def _texts(table: Table) -> list[str]:
+    texts = table.columns["text"]
+    for index, text in enumerate(texts):
+        if text is None:
+            problem = "the post has no text. Give it one, or remove it."
+        elif not isinstance(text, str):
+            problem = f"the text must be a string, not {shown(text)}. Is this the right column?"
+        elif len(text) > MAX_POST_CHARACTERS:
+            problem = (
+                f"the post has {len(text):,} characters, and the limit is {MAX_POST_CHARACTERS:,}. "
+                "Shorten it, or remove it."
+            )
+        elif not text.isascii() and _SURROGATE.search(text):
+            problem = (
+                "the post holds half a character, as a cut through an emoji leaves. Remove that \\u escape."
+            )
+        else:
+            continue
+        raise RumorbenchError(f"{table.place(index)}: {problem}")
+    return texts
+
+
+def _cells(table: Table, role: str) -> list[str]:
+    cells = table.columns.get(role, [None] * len(table.rows))
+    return ["" if cell is None else _SURROGATE.sub("\ufffd", str(cell).strip()) for cell in cells]
+
+
+def _splits(table: Table, of_file: str | None, several: bool) -> list[str]:
+    """A split column decides. Among files named for several splits, it must agree with its file's name."""
+    if "split" not in table.columns:
+        return [of_file or "test"] * len(table.rows)
+    splits = []
+    for index, cell in enumerate(_cells(table, "split")):
+        split = SPLIT_NAMES.get(cell.lower())
+        if split is None:
+            raise RumorbenchError(
+                f"{table.place(index)}: the split is {shown(cell)}. Make it train, dev or test."
+            )
+        if several and split != of_file:
+            raise RumorbenchError(
+                f"{table.place(index)}: the split is {shown(cell)}, but this is the {of_file} file. "
+                "Move the post, or remove the split column."
+            )
+        splits.append(split)
+    return splits
+
+
+def _ids(tables: list[Table], splits: list[list[str]]) -> Iterator[list[str]]:
+    """The file's own ids, or else a number in the split. Ids that start again in each split get its name."""
+    seen: dict[tuple[str, str], tuple[Table, int]] = {}
+    sizes: Counter[str] = Counter()
+    by_table = []
+    for table, column in zip(tables, splits, strict=True):
+        ids = []
+        for index, (split, cell) in enumerate(zip(column, _cells(table, "id"), strict=True)):
+            sizes[split] += 1
+            id_ = cell or f"{split}-{sizes[split]}"
+            other, at = seen.setdefault((split, id_), (table, index))
+            if other is not table or at != index:
+                raise RumorbenchError(
+                    f"{table.place(index)}: the id {shown(id_)} is also at {other.place(at)}. "
+                    "Give each post its own id, or remove the id column."
+                )
+            ids.append(id_)
+        by_table.append(ids)
+    unique = len({id_ for _, id_ in seen}) == len(seen)
+    for column, ids in zip(splits, by_table, strict=True):
+        yield ids if unique else [f"{split}-{id_}" for split, id_ in zip(column, ids, strict=True)]
+
+
+def _refuse_stray_classes(tables: list[Table], posts: list[Post], classes: tuple[str, ...]) -> None:
+    """A class that training never shows is most often a typo, and would shift a model's columns."""
+    trained = {post.label for post in posts if post.split == "train"}
+    if not trained or any(table.class_names for table in tables):
+        return
+    rows = ((table, index) for table in tables for index in range(len(table.rows)))
+    for post, (table, index) in zip(posts, rows, strict=True):
+        if post.label not in trained:
+            raise RumorbenchError(
+                f"{table.place(index)}: no training post has the label {shown(classes[post.label])}. "
+                "Correct the label, or add training posts of that class."
+            )
+
+
+def _safe(name: str) -> str:
+    """A name for a results folder on any system, which no one can take for an official task's."""
+    plain = re.sub(r"[^\w.-]+", "-", name)[:60].strip(".-") or "own"
+    reserved = plain.casefold() in FINGERPRINTS or re.match(r"(?i)(con|prn|aux|nul|(com|lpt)\d)($|\.)", plain)
+    return f"own-{plain}" if reserved else plain
