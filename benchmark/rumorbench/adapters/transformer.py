@@ -58,6 +58,9 @@ class TransformerPredictor:
     def __init__(self, model: Any, tokenizer: Any, columns: Sequence[int] | None = None) -> None:
         self.model, self.tokenizer = model, tokenizer
         self.columns = np.arange(model.config.num_labels) if columns is None else np.array(columns)
+        if columns is None:
+            # The engine refuses a model whose own names for the task's classes are in another order.
+            self.classes_ = [model.config.id2label[column] for column in self.columns.tolist()]
         self.max_length = _max_length(model, tokenizer)
         self._passes: _Passes | None = None
         self._batch_tokens = _CPU_TOKENS

@@ -1,0 +1,88 @@
+"""TextAttack's model wrappers as submissions, and its recipes as attacks. Importing this is cheap."""
+
+import sys
+from collections.abc import Sequence
+from functools import partial
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from rumorbench.adapters.quiet_import import import_quietly
+from rumorbench.attacks.search import Attack, Search, Target
+from rumorbench.engine.protocol import Predictor
+from rumorbench.errors import ModelError, require_extra
+
+__all__ = ["PREFIX", "from_wrapper", "import_quietly", "recipe_attack"]
+
+PREFIX = "textattack:"
+
+
+class WrapperPredictor:
+    """A `ModelWrapper`, whose columns are taken to be in the order of the task's classes."""
+
+    batch_size = 32
+    """TextAttack's own. Wrappers are written for it, and few split a larger batch."""
+
+    def __init__(self, wrapper: Any) -> None:
+        self.wrapper = wrapper
+
+    def predict_proba(self, texts: Sequence[str]) -> Any:
+        import torch
+
+        with torch.no_grad():
+            output = self.wrapper(list(texts))
+        if isinstance(output, torch.Tensor):
+            output = output.detach().cpu().double()
+        try:
+            scores = np.atleast_2d(np.asarray(output, dtype=np.float64))
+        except (TypeError, ValueError):
+            raise ModelError(
+                f"The ModelWrapper returned a {type(output).__name__} that is not a table of numbers. "
+                "Return a row of logits or probabilities for each text."
+            ) from None
+        # As in TextAttack, rows that do not sum to one are logits. Its tolerance is too tight for bfloat16.
+        if scores.min() >= 0 and np.allclose(scores.sum(axis=1), 1, atol=0.01):
+            return scores
+        return torch.from_numpy(scores).softmax(dim=1).numpy()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Unpickling the wrapper imports TextAttack, so the quiet import has to come first.
+        return _blank_predictor, (), vars(self)
+
+
+def _blank_predictor() -> WrapperPredictor:
+    import_quietly()
+    return WrapperPredictor(None)
+
+
+def from_wrapper(obj: object) -> Predictor | None:
+    """A predictor if `obj` is a TextAttack `ModelWrapper`, and otherwise None."""
+    wrappers = sys.modules.get("textattack.models.wrappers")
+    if wrappers is None or not isinstance(obj, wrappers.ModelWrapper):
+        return None
+    stock = type(obj) is wrappers.HuggingFaceModelWrapper
+    if stock and type(obj.model).__name__.endswith("ForSequenceClassification"):
+        # The stock wrapper only pads every text to 512 tokens and calls the model.
+        from rumorbench.adapters.transformer import TransformerPredictor
+
+        return TransformerPredictor(obj.model, obj.tokenizer)
+    return WrapperPredictor(obj)
+
+
+def recipe_attack(name: str) -> Attack:
+    """The attack `textattack:<name>`. A recipe that cannot run is refused here, before any model is built."""
+    name = name.removeprefix(PREFIX)
+    require_extra("textattack", "textattack")
+    _recipes().load(name)
+    return Attack(PREFIX + name, partial(_search, name), lexicon=None, most_queries=None)
+
+
+def _search(name: str, target: Target) -> Search:
+    search: Search = _recipes().search(name, target)
+    return search
+
+
+def _recipes() -> Any:
+    import_quietly()
+    return import_module("rumorbench.adapters.recipes")
