@@ -6,8 +6,10 @@ from pathlib import Path
 from typing import Any, Protocol, TypeVar, runtime_checkable
 
 from rumorbench.data.task import Examples, Task
+from rumorbench.errors import unknown
 from rumorbench.storage import cache_dir
 from rumorbench.threat.space import Space
+from rumorbench.threat.spaces import LEXICONS, MIXED, Spaces, load_spaces, space_of
 
 
 @runtime_checkable
@@ -30,6 +32,14 @@ class TrainingTask:
     dev: Examples
     used_lexicons: bool = field(default=False, init=False)
 
+    def __post_init__(self) -> None:
+        # Whole splits' spaces are cached on disk. The copies are safe from a builder that shuffles its data.
+        self._texts = {"train": tuple(self.train.texts), "dev": tuple(self.dev.texts)}
+        self._places = {
+            text: (split, at) for split, texts in self._texts.items() for at, text in enumerate(texts)
+        }
+        self._spaces: dict[str, Spaces] = {}
+
     @classmethod
     def of(cls, task: Task, seed: int = 0) -> "TrainingTask":
         train, dev = (
@@ -42,10 +52,15 @@ class TrainingTask:
 
     def substitutes(self, text: str, lexicon: str = "mixed") -> Space:
         """The attacks' substitutes for a post. Calling this marks the entry as trained on them."""
-        from rumorbench.threat.spaces import space_of
-
+        if lexicon not in (*LEXICONS, MIXED):
+            raise unknown("lexicon", lexicon, (*LEXICONS, MIXED))
         self.used_lexicons = True
-        return space_of(text, lexicon, self.name)
+        if text not in self._places:
+            return space_of(text, lexicon, self.name)
+        split, index = self._places[text]
+        if split not in self._spaces:
+            self._spaces[split] = load_spaces(self._texts[split], self.name, split)
+        return self._spaces[split].space(index, lexicon)
 
 
 @dataclass(frozen=True)

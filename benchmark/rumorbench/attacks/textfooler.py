@@ -1,0 +1,22 @@
+"""TextFooler's search (Jin et al. 2020): words ranked by the effect of deleting them."""
+
+from rumorbench.attacks.greedy import greedy
+from rumorbench.attacks.search import Search, Target
+from rumorbench.threat.space import Edit, Space
+
+
+def textfooler(target: Target) -> Search:
+    space = target.space
+    without = yield [(deletion(space.text, start, end),) for start, end, _ in space.slots]
+    return (yield from greedy(target, 1 - without.confidence))
+
+
+def deletion(text: str, start: int, end: int) -> Edit:
+    """A word goes with the space before it, or the first word with the space after it."""
+    if not any(map(str.isalnum, text[:start])):
+        return start, end + text.startswith(" ", end), ""
+    return start - (text[start - 1] == " "), end, ""
+
+
+def most_queries(space: Space) -> int:
+    return 1 + sum(1 + len(slot.substitutes) for slot in space.slots)

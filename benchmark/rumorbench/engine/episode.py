@@ -1,0 +1,177 @@
+"""One post under all its attacks. The searches propose; what counts as a flip is decided here."""
+
+from collections.abc import Generator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple, TypeVar
+
+import numpy as np
+from xxhash import xxh3_64_intdigest
+
+from rumorbench.attacks.catalog import AUDIT, RANKED
+from rumorbench.attacks.prior import Prior
+from rumorbench.attacks.search import Answers, Attack, Target
+from rumorbench.data.task import Thread
+from rumorbench.engine.model import Scores, predictions
+from rumorbench.engine.votes import majority
+from rumorbench.threat.space import Edits, Space, apply_edits
+from rumorbench.threat.words import within_cap
+
+_REQUEST_CHARACTERS = 1 << 18
+_MOST_REMEMBERED = 20_000
+
+T = TypeVar("T")
+Asking = Generator[list[str], Scores, T]
+"""Yields texts, is sent the model's scores for them, and returns a T."""
+Known = dict[int, list[float]]
+"""A post's answers so far, by the hash of their texts."""
+
+
+@dataclass(frozen=True)
+class Case:
+    """A post to attack."""
+
+    index: int
+    text: str
+    label: int
+    thread: Thread | None
+    spaces: Mapping[str | None, Space]
+    known: Known = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Plan:
+    attacks: Sequence[Attack]
+    prior: Prior | None = None
+    random: bool = False
+    """Whether the model answers at random, so that labels need a vote."""
+
+
+class Attempt(NamedTuple):
+    outcome: Literal["flipped", "survived", "skipped"]
+    queries: int = 0
+    edits: Edits = ()
+
+
+class Seen(NamedTuple):
+    """A variant, and the answer that it got during the run."""
+
+    edits: Edits
+    prediction: int
+    scores: list[float]
+
+
+class Attacked(NamedTuple):
+    index: int  # type: ignore[assignment]
+    prediction: int
+    attempts: dict[str, Attempt]
+    witness: Seen | None
+    sample: Seen | None
+    """The last search's first guess, kept to be asked again later."""
+
+
+def key_of(text: str) -> int:
+    return xxh3_64_intdigest(text.encode("utf-8", "surrogatepass"))
+
+
+class Episode:
+    def __init__(self, case: Case, plan: Plan) -> None:
+        self.case, self.plan = case, plan
+        self.attacks_done = 0
+        self._majorities: dict[str, int] = {}
+        self._witness: Seen | None = None
+        self._sample: Seen | None = None
+
+    def play(self) -> Asking[Attacked]:
+        scores = yield from self._scores([()])
+        prediction = int(predictions(scores)[0])
+        if self.plan.random:
+            prediction = yield from self._majority(self.case.text)
+        attempts = {}
+        for attack in self.plan.attacks:
+            space = self.case.spaces[attack.lexicon]
+            skip = (
+                prediction != self.case.label
+                or (attack.name == AUDIT and self._witness is not None)
+                or (attack.applies is not None and not attack.applies(space))
+            )
+            target = Target(space, self.case.label, scores[0], self.plan.prior)
+            attempts[attack.name] = Attempt("skipped") if skip else (yield from self._attack(attack, target))
+            self.attacks_done += 1
+        return Attacked(self.case.index, prediction, attempts, self._witness, self._sample)
+
+    def _attack(self, attack: Attack, target: Target) -> Asking[Attempt]:
+        space = target.space
+        queries = 1  # The post itself, as TextAttack counts it.
+        if space.cap == 0 or (attack.lexicon and not space.slots):
+            return Attempt("survived", queries)
+        search, sampled = attack.search(target), False
+        answers: Answers | None = None
+        try:
+            while True:
+                trials = search.send(answers)  # type: ignore[arg-type]
+                queries += len(trials)
+                answers = yield from self._answer(attack, trials)
+                if not sampled and trials and attack.lexicon and space.allows(trials[0]):
+                    self._sample, sampled = _seen(trials, answers, 0), True
+        except StopIteration as finished:
+            edits: Edits | None = finished.value
+        finally:
+            search.close()
+        if edits is None:
+            return Attempt("survived", queries)
+        if not self._allows(attack, edits) or not (yield from self._answer(attack, [edits])).flipped[0]:
+            raise AssertionError(f"{attack.name} claimed {edits}, which is no flip inside the threat model.")
+        return Attempt("flipped", queries, edits)
+
+    def _allows(self, attack: Attack, edits: Edits) -> bool:
+        if attack.lexicon is None:
+            return within_cap(self.case.text, edits)
+        return self.case.spaces[attack.lexicon].allows(edits)
+
+    def _answer(self, attack: Attack, trials: Sequence[Edits]) -> Asking[Answers]:
+        label = self.case.label
+        scores = yield from self._scores(trials)
+        chosen = predictions(scores)
+        wrong = np.flatnonzero(chosen != label).tolist()
+        if self.plan.random:
+            for row in wrong:
+                if self._allows(attack, trials[row]):
+                    chosen[row] = yield from self._majority(apply_edits(self.case.text, trials[row]))
+        answers = Answers(scores, chosen, scores[:, label], chosen != label)
+        for row in wrong if attack.name in RANKED else ():
+            shorter = self._witness is None or len(trials[row]) < len(self._witness.edits)
+            if shorter and answers.flipped[row] and self._allows(attack, trials[row]):
+                self._witness = _seen(trials, answers, row)
+        return answers
+
+    def _scores(self, trials: Sequence[Edits]) -> Asking[Scores]:
+        """Texts are written a bounded number at a time, and only the new ones reach the model."""
+        post, known = self.case.text, self.case.known
+        if len(known) > _MOST_REMEMBERED:
+            self._forget()
+        step = 1 + _REQUEST_CHARACTERS // (1 + len(post))
+        rows: list[list[float]] = []
+        for first in range(0, len(trials), step):
+            texts = [apply_edits(post, edits) for edits in trials[first : first + step]]
+            keys = list(map(key_of, texts))
+            if new := {key: text for key, text in zip(keys, texts, strict=True) if key not in known}:
+                known.update(zip(new, (yield list(new.values())).tolist(), strict=True))
+            rows += map(known.__getitem__, keys)
+        return np.array(rows) if rows else np.empty((0, len(known[key_of(post)])))
+
+    def _forget(self) -> None:
+        """Keep the post's own answer, and the wrong ones, since a search may yet return any of those."""
+        known, own = self.case.known, key_of(self.case.text)
+        right = predictions(np.array(list(known.values()))) == self.case.label
+        for key, spare in zip(list(known), right.tolist(), strict=True):
+            if spare and key != own:
+                del known[key]
+
+    def _majority(self, text: str) -> Asking[int]:
+        if text not in self._majorities:
+            self._majorities[text] = yield from majority(text)
+        return self._majorities[text]
+
+
+def _seen(trials: Sequence[Edits], answers: Answers, row: int) -> Seen:
+    return Seen(trials[row], int(answers.predictions[row]), answers.scores[row].tolist())

@@ -1,0 +1,44 @@
+"""The files that a submission reads while it is built, so that new weights count as a new model."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from hashlib import file_digest
+from typing import Any
+
+from xxhash import xxh3_64
+
+from rumorbench.engine.blame import LIBRARIES
+
+_IGNORED = (*LIBRARIES, "/proc/", "/sys/", "/dev/")
+_watchers: list[set[str]] = []
+
+
+def _on_event(event: str, arguments: tuple[Any, ...]) -> None:
+    if event == "open" and _watchers:
+        path, _, flags = arguments
+        if not isinstance(path, int) and not flags & (os.O_WRONLY | os.O_RDWR):
+            _watchers[-1].add(os.path.realpath(os.fsdecode(path)))
+
+
+@cache
+def _listen() -> None:
+    """Python cannot remove an audit hook, so one serves every build."""
+    sys.addaudithook(_on_event)
+
+
+@contextmanager
+def watching_reads(digests: dict[str, str]) -> Iterator[None]:
+    """Add to `digests` a hash of each file that Python opens for reading inside the block."""
+    _listen()
+    _watchers.append(set())
+    try:
+        yield
+    finally:
+        paths = _watchers.pop()
+    for path in paths:
+        if not path.startswith(_IGNORED) and not path.endswith(".pyc") and os.path.isfile(path):  # noqa: PTH113
+            with suppress(OSError), open(path, "rb") as file:  # noqa: PTH123
+                digests[path] = file_digest(file, xxh3_64).hexdigest()  # type: ignore[arg-type]

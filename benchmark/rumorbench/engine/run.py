@@ -1,0 +1,133 @@
+"""A whole run of a built model: the probe, the attacks and the checks."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from rumorbench.attacks.catalog import AUDIT
+from rumorbench.attacks.prior import prior_of
+from rumorbench.attacks.search import Attack
+from rumorbench.engine import flags
+from rumorbench.engine.batching import attack_cases
+from rumorbench.engine.cluster import attack_on_workers
+from rumorbench.engine.copies import Copies
+from rumorbench.engine.episode import Attacked, Plan
+from rumorbench.engine.journal import Journal, open_journal
+from rumorbench.engine.model import Model
+from rumorbench.engine.probe import TEXTS, Probe, probe
+from rumorbench.engine.resume import header_of, journal_path, same_model
+from rumorbench.engine.sample import Sample
+from rumorbench.errors import IncompleteRun, RumorbenchError
+
+CHECK_QUERIES = 3 * TEXTS + 3 * flags.SAMPLE + flags.MOST_QUERIES
+"""The most that the probe, a resumed run's replay and the checks add to a run."""
+
+
+@dataclass(frozen=True)
+class Built:
+    """A model, and what tells it from every other."""
+
+    model: Model
+    identity: Any
+    """Any JSON value, or None for an object that only its own bytes can identify."""
+    reads: dict[str, str] = field(default_factory=dict)
+    rebuild: Callable[[], Any] | None = None
+
+
+class Outcome(NamedTuple):
+    posts: list[Attacked]
+    flags: list[str]
+
+
+@contextmanager
+def run(
+    built: Built,
+    sample: Sample,
+    attacks: Sequence[Attack],
+    *,
+    fresh: bool = False,
+    client: Any = None,
+    on_progress: Callable[[float], None] = lambda done: None,
+) -> Iterator[Outcome]:
+    """The journal is kept until the block ends well, so that a result that fails to save is not lost."""
+    model = built.model
+    threads = sample.threads(model.uses_threads)
+    audited = any(attack.name == AUDIT for attack in attacks)
+    with ExitStack() as kept:
+        with Copies(
+            model.predictor, built.rebuild, wanted=audited or bool(client) or not built.identity
+        ) as copies:
+            recipe = copies.for_workers() if client else b""
+            identity = [built.identity or copies.digest(), getattr(model.predictor, "version", None)]
+            journal = kept.enter_context(open_journal(journal_path(identity, sample, attacks)))
+            with _demanding_progress(model, journal):
+                first = probe(model, sample.texts, threads)
+                if fresh or not same_model(journal, model, built.reads, first, sample.texts, threads):
+                    journal.start_over(header_of(first, built.reads))
+                if audited and journal.flags is None:
+                    copies.warm_up()
+                while journal.flags is None:
+                    plan = Plan(attacks, prior_of(sample.task) if audited else None, journal.header["random"])
+                    _attack(model, plan, sample, journal, client, recipe, on_progress)
+                    _check(model, sample, journal, first, copies if audited else None)
+        yield Outcome(journal.posts(), journal.flags)
+
+
+@contextmanager
+def _demanding_progress(model: Model, journal: Journal) -> Iterator[None]:
+    """A budget that the checks alone use up would stop every attempt at the same place."""
+    try:
+        yield
+    except IncompleteRun:
+        if model.max_queries and model.queries >= model.max_queries and not journal.advanced:
+            raise RumorbenchError(
+                f"The checks on the model used all of --max-queries {model.max_queries:,}, so the run did "
+                f"not advance. They take up to {CHECK_QUERIES:,} queries a task: allow more."
+            ) from None
+        raise
+
+
+def _attack(
+    model: Model,
+    plan: Plan,
+    sample: Sample,
+    journal: Journal,
+    client: Any,
+    recipe: bytes,
+    on_progress: Callable[[float], None],
+) -> None:
+    def report(part: float = 0) -> None:
+        on_progress(len(journal.finished) + part)
+
+    left = [index for index in range(len(sample)) if index not in journal.finished]
+    cases = sample.cases(left, plan.attacks, sample.threads(model.uses_threads), journal.known)
+    report()
+    if client:
+        for post in attack_on_workers(client, recipe, model, plan, cases, len(left)):
+            journal.add_post(post)
+            report()
+    else:
+        for post in attack_cases(model, plan, cases, journal.add_answers, report):
+            journal.add_post(post)
+
+
+def _check(model: Model, sample: Sample, journal: Journal, first: Probe, copies: Copies | None) -> None:
+    """Close the journal with the run's flags, or empty it if the run has to be done again."""
+    posts, threads, random = journal.posts(), sample.threads(model.uses_threads), journal.header["random"]
+    finding = flags.Finding(random=False, dependent=False)
+    if asked := flags.questions(posts, sample.texts, threads, random):
+        draws = copies.ask_afresh(asked, model, first) if copies else None
+        finding = flags.judge(asked, asked.ask(model) if draws is None else draws)
+    if finding.random and not random:
+        # Randomness too rare for the probe shows in the flips, which then were lucky draws.
+        journal.start_over(journal.header | {"random": True})
+        return
+    others = [*sample.task.split(sample.split).texts, *sample.task.train.texts]
+    found = {
+        "flat-scores": first.flat or not model.has_scores,
+        "random-answers": random,
+        "ignores-text": flags.ignores_text(model, posts, threads, others),
+        "depends-on-other-queries": finding.dependent,
+    }
+    journal.add_flags([flag for flag, raised in found.items() if raised])
