@@ -1,0 +1,57 @@
+"""Whether a result can be ranked, and the file name that keeps a side run from replacing a full one."""
+
+import json
+import re
+from hashlib import sha256
+
+from rumorbench.attacks.catalog import DEFAULT_BUDGET, RANKED
+from rumorbench.data.tasks import OFFICIAL_TASKS
+from rumorbench.results.schema import Result
+from rumorbench.threat.pins import FINGERPRINTS, VERSION
+
+NEVER_RANKED = ("ignores-text", "depends-on-other-queries")
+_UNSAFE = re.compile(r"[^\w.=+-]")
+_LONGEST_TAG = 60
+
+
+def why_unranked(result: Result) -> list[str]:
+    """Empty for a run that the board can rank."""
+    task, threat = result.task, result.threat_model
+    official = task.name in OFFICIAL_TASKS
+    missing = [name for name in RANKED if name not in result.attacks]
+    current = threat.version == VERSION and (
+        not official or threat.fingerprint == FINGERPRINTS[task.name].get(task.split)
+    )
+    reasons = {
+        "the demo's posts are invented": task.name == "demo",
+        "the task is not an official one": not official,
+        "its threat model is not the current one": not current,
+        f"it is on the {task.split} split": task.split != "test",
+        f"it is a sample of {task.limit} posts": task.limit is not None,
+        f"its seed is {result.seed}": result.seed != 0,
+        f"it sets {', '.join(result.submission.settings)}": bool(result.submission.settings),
+        f"it lacks {', '.join(missing)}": bool(missing),
+        **{f"it is flagged {flag}": flag in result.flags for flag in NEVER_RANKED},
+    }
+    return [reason for reason, holds in reasons.items() if holds]
+
+
+def file_stem(result: Result) -> str:
+    """The entry, then each thing that is not the default."""
+    task, settings = result.task, sorted(result.submission.settings.items())
+    tags = [f"{name}={value if isinstance(value, str) else json.dumps(value)}" for name, value in settings]
+    tags += [f"seed={result.seed}"] * (result.seed != 0)
+    tags += [f"split={task.split}"] * (task.split != "test")
+    tags += [f"limit={task.limit}"] * (task.limit is not None)
+    if tuple(result.attacks) != RANKED:
+        names = "+".join(result.attacks).replace("+".join(RANKED), "default").replace(":", "-")
+        tags.append(f"attacks={names}")
+    tags += [f"budget={result.budget}"] * (result.budget not in (None, DEFAULT_BUDGET))
+    stem = ".".join(map(_safe, [result.entry, *tags]))
+    return stem if len(stem.encode()) < 200 else _safe(stem)
+
+
+def _safe(tag: str) -> str:
+    """A tag that had to be changed gets a hash of what it was, so that two never share a name."""
+    short = _UNSAFE.sub("_", tag)[:_LONGEST_TAG]
+    return tag if short == tag else f"{short}-{sha256(tag.encode(errors='replace')).hexdigest()[:8]}"
