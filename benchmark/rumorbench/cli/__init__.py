@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from rumorbench.cli import attack, data, evaluate, new, verify
 from rumorbench.errors import RumorbenchError
 
 app = typer.Typer(
@@ -12,6 +13,9 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+for command in (evaluate.evaluate, new.new, attack.attack, verify.verify):
+    app.command()(command)
+app.add_typer(data.app, name="data")
 
 
 def main() -> None:

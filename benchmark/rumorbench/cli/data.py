@@ -1,0 +1,53 @@
+"""`rumorbench data`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rumorbench.cli import options
+
+app = typer.Typer(help="Download and export data.", no_args_is_help=True)
+
+
+@app.command()
+def fetch(
+    models: Annotated[
+        list[str] | None, typer.Argument(help="Submissions or checkpoints whose downloads to bring too.")
+    ] = None,
+    task: Annotated[
+        list[str] | None,
+        typer.Option(help=f"{options.TASK_HELP} Repeatable.", show_default="all official ones"),
+    ] = None,
+) -> None:
+    """Prepare the tasks, their threads and their substitutes, so that later runs need no network."""
+    from rumorbench.data.tasks import OFFICIAL_TASKS, load_task
+    from rumorbench.display.terminal import say
+    from rumorbench.evaluation.offline import prepare_model, prepare_task
+    from rumorbench.storage import cache_dir
+
+    for name in task or OFFICIAL_TASKS:
+        prepare_task(load_task(name))
+        say(f"{name} is ready")
+    for model in models or ():
+        say(f"{model} is ready" if prepare_model(model) else f"{model} declares no downloads")
+    say(f"The cache is {cache_dir()}")
+
+
+@app.command()
+def export(
+    task: Annotated[str, typer.Argument(help=options.TASK_HELP, show_default=False)],
+    folder: Annotated[Path, typer.Argument(help="Where to write it.", show_default=False)],
+    text_column: options.TextColumn = None,
+    label_column: options.LabelColumn = None,
+    non_rumor: options.NonRumor = None,
+) -> None:
+    """Write a task as a Hugging Face dataset."""
+    from rumorbench.data.export import export_task
+    from rumorbench.data.tasks import load_task
+    from rumorbench.display.terminal import say
+
+    export_task(
+        load_task(task, text_column=text_column, label_column=label_column, non_rumor=non_rumor), folder
+    )
+    say(f"Wrote {folder}")

@@ -1,0 +1,75 @@
+"""Arguments that several commands take."""
+
+import json
+from contextlib import suppress
+from typing import Annotated, Any
+
+import typer
+
+from rumorbench.errors import RumorbenchError
+
+DEFAULT_TASKS = ("twitter15", "fbn")
+_DATA, _CHECKPOINTS = "Your own data", "Checkpoints"
+
+ModelArgument = Annotated[
+    str,
+    typer.Argument(
+        help="FILE.py, FILE.py:builder, a checkpoint folder or hf://owner/name.", show_default=False
+    ),
+]
+TASK_HELP = "twitter15, fbn, twitter15-events, fbn-events, demo, a file, a folder or hf://owner/name."
+Attacks = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--attack",
+        help="textfooler, pwws-wordnet, pwws-hownet, audit, 'default' for those four, exhaustive-LEXICON, "
+        "pwws-openhownet or textattack:RECIPE. Repeatable.",
+    ),
+]
+Seed = Annotated[int, typer.Option(help="The seed that the builder gets.")]
+Settings = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="NAME=VALUE", help="A keyword for the builder. Repeatable."),
+]
+TextColumn = Annotated[str | None, typer.Option(help="The column of posts.", rich_help_panel=_DATA)]
+LabelColumn = Annotated[str | None, typer.Option(help="The column of labels.", rich_help_panel=_DATA)]
+NonRumor = Annotated[str | None, typer.Option(help="The label that means non-rumor.", rich_help_panel=_DATA)]
+ClassMap = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--map-class",
+        metavar="MODEL_LABEL=TASK_CLASS",
+        help="Say which class a checkpoint's label means. Repeatable.",
+        rich_help_panel=_CHECKPOINTS,
+    ),
+]
+TrustRemoteCode = Annotated[
+    bool,
+    typer.Option(
+        "--trust-remote-code", help="Let a checkpoint run its own code.", rich_help_panel=_CHECKPOINTS
+    ),
+]
+
+
+def pairs(option: str, given: list[str] | None) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for pair in given or ():
+        name, equals, value = pair.partition("=")
+        if not name or not equals:
+            raise RumorbenchError(f"{option} {pair} is not a pair. Write it as {option} NAME=VALUE.")
+        if found.setdefault(name, value) != value:
+            raise RumorbenchError(f"{option} gives {name} two values. Keep one.")
+    return found
+
+
+def settings_of(given: list[str] | None) -> dict[str, Any]:
+    """A value is JSON or a Python literal where it reads as one, and else a string."""
+    from ast import literal_eval
+
+    settings: dict[str, Any] = {}
+    for name, value in pairs("--set", given).items():
+        settings[name] = value
+        for read in (literal_eval, json.loads):
+            with suppress(ValueError, SyntaxError):
+                settings[name] = read(value)
+    return settings

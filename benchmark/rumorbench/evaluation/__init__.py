@@ -1,0 +1,5 @@
+"""From a model and a task to a result."""
+
+from rumorbench.evaluation.api import evaluate
+
+__all__ = ["evaluate"]
