@@ -1,0 +1,1 @@
+"""The three defenses of the ensemble paper. Each works on any `Detector`."""

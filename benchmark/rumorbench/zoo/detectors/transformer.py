@@ -1,0 +1,66 @@
+"""A pretrained encoder, fine-tuned on the post alone (Devlin et al., 2019)."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from torch import Tensor
+
+from rumorbench.adapters.checkpoints import HUB, download_checkpoint
+from rumorbench.engine.protocol import TrainingTask
+from rumorbench.zoo.detector import Detector, Schedule
+from rumorbench.zoo.words import MAX_TOKENS, Words
+
+MINILM, BERT_BASE = "sentence-transformers/all-MiniLM-L6-v2", "google-bert/bert-base-uncased"
+
+
+def download_encoder(encoder: str) -> Path:
+    """`encoder` is a folder, or a name on the Hugging Face Hub."""
+    is_folder = Path(encoder).expanduser().is_dir()
+    return download_checkpoint(encoder if is_folder else HUB + encoder.removeprefix(HUB))
+
+
+class Transformer(Detector):
+    schedule = Schedule(epochs=8, patience=8, batch=16, rate=1.5e-4, anneal=True)
+    mixed_precision = True
+
+    def __init__(self, task: TrainingTask, encoder: str = MINILM) -> None:
+        from transformers import AutoModelForSequenceClassification, AutoTokenizer
+        from transformers.utils import logging
+
+        super().__init__()
+        folder = download_encoder(encoder)
+        self.tokenizer = AutoTokenizer.from_pretrained(folder)
+        verbosity = logging.get_verbosity()
+        logging.set_verbosity_error()  # It would warn that the new head needs training.
+        try:
+            self.model = AutoModelForSequenceClassification.from_pretrained(
+                folder, num_labels=len(task.classes), ignore_mismatched_sizes=True
+            ).float()
+        finally:
+            logging.set_verbosity(verbosity)
+        # A word seen in training then stays beside its unseen synonyms, and half of MiniLM needs no update.
+        self.model.get_input_embeddings().requires_grad_(False)
+
+    def embed(self, texts: Sequence[str]) -> Words:
+        limit = min(MAX_TOKENS, self.tokenizer.model_max_length)
+        inputs = self.tokenizer(
+            list(texts), padding=True, truncation=True, max_length=limit, return_tensors="pt"
+        )
+        ids, mask = inputs["input_ids"].to(self.device), inputs["attention_mask"].to(self.device)
+        return Words(self.model.get_input_embeddings().weight, ids, mask.bool(), ids)
+
+    def forward(self, words: Words) -> Tensor:
+        return self.model(inputs_embeds=words.vectors, attention_mask=words.mask.long()).logits
+
+    def adapter(self) -> Any:
+        from rumorbench.adapters.huggingface import TransformerPredictor
+
+        return TransformerPredictor(self.model, self.tokenizer)
+
+
+class BertBase(Transformer):
+    schedule = Schedule(epochs=5, patience=5, batch=16, rate=6e-5, anneal=True)
+
+    def __init__(self, task: TrainingTask, encoder: str = BERT_BASE) -> None:
+        super().__init__(task, encoder)
