@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from rumorbench.cli import attack, data, evaluate, new, verify
+from rumorbench.cli import attack, data, evaluate, new, results, upkeep, verify
 from rumorbench.errors import RumorbenchError
 
 app = typer.Typer(
@@ -15,7 +15,10 @@ app = typer.Typer(
 )
 for command in (evaluate.evaluate, new.new, attack.attack, verify.verify):
     app.command()(command)
+for command in (results.compare, results.report, results.leaderboard, upkeep.fill):
+    app.command()(command)
 app.add_typer(data.app, name="data")
+app.add_typer(upkeep.ci, name="ci")
 
 
 def main() -> None:

@@ -1,0 +1,92 @@
+"""The commands that read results: compare, report and leaderboard."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from rumorbench.cli import options
+from rumorbench.display.text import printable
+from rumorbench.errors import RumorbenchError
+
+
+class Format(StrEnum):
+    text = "text"
+    markdown = "markdown"
+    latex = "latex"
+    json = "json"
+
+
+def compare(
+    results: Annotated[
+        list[Path], Argument(help="Result files. The first is set against each of the others.")
+    ],
+    format: Annotated[Format, Option(help="How to print the comparison.")] = Format.text,
+) -> None:
+    """Tell whether one result is really better than others. Runs that differ only in seed are grouped."""
+    from rumorbench.display import comparison
+    from rumorbench.results.compare import compare
+    from rumorbench.results.schema import Result
+
+    found = compare([Result.load(path) for path in results], [str(path) for path in results])
+    if format is Format.text:
+        comparison.show(found)
+    else:
+        writers = {
+            "markdown": comparison.as_markdown,
+            "latex": comparison.as_latex,
+            "json": comparison.as_json,
+        }
+        print(writers[format](found))
+
+
+def report(
+    result: Annotated[Path, Argument(help="A result file.")],
+    output: Annotated[Path | None, Option(help="The page to write. By default, beside the result.")] = None,
+    task: Annotated[str | None, Option(help="The result's data, if it is your own.")] = None,
+    text_column: options.TextColumn = None,
+    label_column: options.LabelColumn = None,
+    non_rumor: options.NonRumor = None,
+) -> None:
+    """Write one HTML page about a result: its scores, and every attack with its edits."""
+    from rumorbench.data.tasks import load_task
+    from rumorbench.display.report import post_texts, report
+    from rumorbench.results.schema import Result
+    from rumorbench.results.verify import verify
+    from rumorbench.storage import replacing
+
+    page = output or result.with_suffix(".html")
+    if page.is_dir() or not page.suffix:
+        page /= f"{result.stem}.html"
+    if page.suffix.lower() not in (".html", ".htm"):
+        raise RumorbenchError(f"A report is a web page, so it cannot be {page}. End the name in .html.")
+    loaded = Result.load(result)
+    columns = {"text_column": text_column, "label_column": label_column, "non_rumor": non_rumor}
+    data = verify(loaded, load_task(task, **columns) if task else None).task
+    with replacing(page) as partial:
+        partial.write_bytes(report(loaded, post_texts(loaded, data)).encode())
+    print(printable(f"Wrote {page}."))
+
+
+def leaderboard(
+    results_dir: Annotated[Path, Argument(help="Holds <task>/<entry>.json.")] = Path("leaderboard/results"),
+    output: Annotated[Path, Option(help="The folder to write to.")] = Path("leaderboard"),
+    site: Annotated[bool, Option(help="Also write the site, with a report for each entry.")] = True,
+) -> None:
+    """Verify and rank results, and write the board as Markdown, CSV, JSON and a static site."""
+    from rumorbench.display.board import write_board
+    from rumorbench.display.site import write_site
+    from rumorbench.results.board import read_board
+
+    board = read_board(results_dir)
+    for file, reason in board.left_out:
+        print(printable(f"Left out {file}. {reason}"))
+    write_board(board, output)
+    rows = sum(len(table.rows) for table in board.tables)
+    waiting = sum(len(table.not_yet_run) for table in board.tables)
+    print(f"{rows} on the board, {len(board.left_out)} left out, {waiting} not yet run.")
+    print(printable(f"Wrote {output / 'README.md'}, leaderboard.csv and leaderboard.json."))
+    if site:
+        write_site(board, output / "site")
+        print(printable(f"Wrote {output / 'site' / 'index.html'}."))

@@ -1,0 +1,99 @@
+"""The commands that keep the board up to date, by hand or in CI. They run in the root of a checkout."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+from rumorbench.display.text import printable
+from rumorbench.errors import RumorbenchError
+
+ci = Typer(help="The steps of the board's workflows, for any CI.", no_args_is_help=True)
+
+Install = Annotated[
+    bool,
+    Option("--install", help="Install what a submission's PEP 723 header names, in its own environment."),
+]
+Minutes = Annotated[float | None, Option(min=0, help="Give up on a run after this long.")]
+
+
+def _say(message: str) -> None:
+    print(printable(message), flush=True)
+
+
+def fill(
+    entries: Annotated[
+        list[str] | None,
+        Argument(help="Names, or patterns such as 'glan*'. By default, all that need no GPU."),
+    ] = None,
+    task: Annotated[list[str] | None, Option(help="Only this task. Can be repeated.")] = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="List what is due and why, and run nothing.")] = False,
+    force: Annotated[bool, Option("--force", help="Also rerun results that are current.")] = False,
+    skip_heavy: Annotated[
+        bool, Option("--skip-heavy", help="Leave out what is too heavy for a runner.")
+    ] = False,
+    output: Annotated[Path | None, Option(help="Write new results here instead of onto the board.")] = None,
+    install: Install = False,
+    minutes: Minutes = None,
+) -> None:
+    """Run the board's entries in the order of its plan, cheap first, skipping results that are current."""
+    from rumorbench.results.board import RESULTS
+    from rumorbench.upkeep.fill import fill
+    from rumorbench.upkeep.jobs import BOARD, all_jobs, choose
+
+    jobs = []
+    for job in choose(all_jobs(), entries or [], task or []):
+        if job.needs and job.entry not in (entries or []):
+            _say(f"Passing over {job}, which needs {job.needs}. Give its exact name to run it.")
+        elif not (skip_heavy and job.heavy):
+            jobs.append(job)
+    if dry_run:
+        for job in jobs:
+            _say(f"{job}: {job.why_due(BOARD / RESULTS) or 'Current.'}")
+        return
+    if failed := fill(jobs, output, _say, force=force, install=install, minutes=minutes):
+        raise RumorbenchError(f"{len(failed)} of {len(jobs)} runs failed: {', '.join(map(str, failed))}.")
+    _say("Done." if output else "Done. `rumorbench leaderboard` rebuilds the board.")
+
+
+@ci.command()
+def check(
+    base: Annotated[str, Option(help="The revision that the change is to be merged into.")] = "main",
+    summary: Annotated[Path | None, Option(help="Also append the Markdown summary to this file.")] = None,
+    install: Install = False,
+    minutes: Minutes = None,
+) -> None:
+    """Verify a change's results, run its submissions, and compare them with the board."""
+    from rumorbench.display.review import as_markdown
+    from rumorbench.results.board import RESULTS, read_board
+    from rumorbench.upkeep.intake import review
+    from rumorbench.upkeep.jobs import BOARD
+
+    found = review(base, _say, install=install, minutes=minutes)
+    tables = read_board(BOARD / RESULTS).tables if found.reruns or found.claims else []
+    text = as_markdown(tables, found.reruns, found.claims, found.problems)
+    print(text)
+    if summary:
+        with summary.open("a", encoding="utf-8") as file:
+            file.write(text)
+    if found.problems:
+        raise RumorbenchError("This change cannot go on the board. The reasons are above.")
+
+
+@ci.command()
+def demote(
+    trusted: Annotated[str, Argument(help="A revision that only CI and maintainers can set.")],
+) -> None:
+    """Move results that nobody has vouched for to leaderboard/claimed, where they are not ranked."""
+    from rumorbench.upkeep.intake import demote
+
+    demote(trusted, _say)
+
+
+@ci.command()
+def accept(incoming: Annotated[Path, Argument(help="The folder that `fill --output` wrote.")]) -> None:
+    """Verify a runner's results and put them on the board. Runs no submitted code."""
+    from rumorbench.upkeep.intake import accept
+
+    if refused := accept(incoming, _say):
+        raise RumorbenchError(f"Refused {', '.join(map(str, refused))}. The reasons are above.")

@@ -1,0 +1,98 @@
+"""Text that stays text in Markdown, LaTeX, spreadsheets and HTML, and the templates that need it."""
+
+import re
+import shlex
+from collections.abc import Sequence
+from functools import cache
+from typing import TYPE_CHECKING
+
+from rumorbench.display.text import printable
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
+# With what GitHub would turn into a link, an emoji, a mention or a formula.
+_MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~#$@]|:(?=\S)|(?<=www)\.|^[-+](?!\d)|(?<=^\d)[.)](?= )", re.IGNORECASE)
+_LATEX = str.maketrans(
+    {character: f"\\{character}" for character in "&%$#_{}"}
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "[": "{[}",
+        "]": "{]}",
+        "*": "{*}",
+    }
+)
+
+
+def one_line(text: str) -> str:
+    return " ".join(printable(text).split())
+
+
+def markdown(text: str) -> str:
+    return _MARKDOWN.sub(r"\\\g<0>", one_line(text))
+
+
+def markdown_code(text: str) -> str:
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    pad = " " if "`" in text else ""
+    return f"{fence}{pad}{one_line(text)}{pad}{fence}"
+
+
+def markdown_table(head: Sequence[str], rows: Sequence[Sequence[str]], align: str) -> str:
+    """The cells are Markdown already. `align` has an `l` or an `r` for each column."""
+    rule = ["---:" if side == "r" else "---" for side in align]
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in (head, rule, *rows))
+
+
+def latex(text: str) -> str:
+    return one_line(text).translate(_LATEX)
+
+
+def spreadsheet(text: str) -> str:
+    """A leading quote keeps a spreadsheet from running the cell as a formula."""
+    line = one_line(text)
+    return f"'{line}" if line.startswith(("=", "+", "-", "@")) else line
+
+
+def percent(share: float) -> str:
+    return f"{share * 100:.1f}"
+
+
+def points(difference: float) -> str:
+    return f"{difference * 100:+z.1f}"
+
+
+def span(interval: tuple[float, float]) -> str:
+    return f"{percent(interval[0])}–{percent(interval[1])}"
+
+
+def web_address(text: str | None) -> str | None:
+    """The text, if it is safe to link to."""
+    return text if text and re.fullmatch(r"https?://[!-~]+", text) else None
+
+
+def fill_command(entry: str, task: str) -> str:
+    return shlex.join(["rumorbench", "fill", entry, "--task", task])
+
+
+@cache
+def templates() -> "Environment":
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
+    environment = Environment(
+        loader=PackageLoader("rumorbench.display"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+        auto_reload=False,
+        finalize=lambda value: printable(value) if type(value) is str else value,
+    )
+    environment.filters.update(percent=percent, points=points, span=span, web_address=web_address)
+    return environment

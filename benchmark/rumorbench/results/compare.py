@@ -1,0 +1,239 @@
+"""Paired comparison: is the first entry really better than each of the others?"""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean, stdev
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rumorbench.attacks.catalog import AUDIT, EXHAUSTIVE, RANKED
+from rumorbench.errors import RumorbenchError
+from rumorbench.results.bootstrap import difference_interval
+from rumorbench.results.paired import LEVEL, holm, sign_flip_p, with_seed_noise
+from rumorbench.results.schema import Post, Record, Result, TaskInfo
+from rumorbench.results.scores import stands
+
+ROBUST, CLEAN = "robust_accuracy", "clean_accuracy"
+
+
+class Spread(Record):
+    mean: float
+    sd: float | None
+    """Over seeds, if there are several."""
+
+
+class Contender(Record):
+    name: str
+    seeds: tuple[int, ...]
+    flags: tuple[str, ...]
+    scores: dict[str, Spread]
+
+
+class Difference(Record):
+    """The first contender's figure minus the other's."""
+
+    difference: float
+    interval: tuple[float, float]
+    p_value: float
+    p_corrected: float
+    won: tuple[str, ...]
+    """The ids of the posts on which the first does better."""
+    lost: tuple[str, ...]
+
+    @property
+    def clear(self) -> bool:
+        return self.p_corrected < LEVEL
+
+
+class Match(Record):
+    against: str
+    differences: dict[str, Difference]
+    verdict: str
+
+
+class Comparison(Record):
+    task: TaskInfo
+    posts: int
+    measures: tuple[str, ...]
+    """The verdicts rest on the first."""
+    contenders: tuple[Contender, ...]
+    matches: tuple[Match, ...]
+    notes: tuple[str, ...]
+
+
+@dataclass
+class _Runs:
+    """One entry, under one seed or several."""
+
+    name: str
+    results: list[Result]
+
+    def held(self, measure: str, ids: Sequence[str]) -> NDArray[np.int64]:
+        """A row for each seed: 1 for each post that counts towards the measure."""
+        by_id = [{post.id: post for post in result.posts} for result in self.results]
+        return np.array([[holds(posts[id], measure) for id in ids] for posts in by_id], dtype=np.int64)
+
+
+def holds(post: Post, measure: str) -> bool:
+    if measure == CLEAN:
+        return post.right
+    return post.robust if measure == ROBUST else stands(post, measure)
+
+
+def measure_name(measure: str) -> str:
+    return measure.replace("_", " ") if measure in (ROBUST, CLEAN) else f"accuracy under {measure}"
+
+
+def compare(results: Sequence[Result], sources: Sequence[str] | None = None) -> Comparison:
+    """Set the first entry against each other one. `sources` tell apart results with the same entry name."""
+    if len(results) < 2:
+        raise RumorbenchError("A comparison needs two results or more.")
+    sources = sources or [f"result {number}" for number in range(1, len(results) + 1)]
+    for result, source in zip(results[1:], sources[1:], strict=True):
+        _require_same_test(results[0], result, f"{sources[0]} and {source}")
+    measures, notes = _shared_measures(results)
+    groups = _by_seed(results, sources)
+    ids, events = [post.id for post in results[0].posts], [post.event for post in results[0].posts]
+
+    held = {measure: [group.held(measure, ids) for group in groups] for measure in measures}
+    contenders = [
+        Contender(
+            name=group.name,
+            seeds=tuple(sorted(result.seed for result in group.results)),
+            flags=tuple(sorted({flag for result in group.results for flag in result.flags})),
+            scores={measure: _spread(held[measure][at].mean(axis=1).tolist()) for measure in measures},
+        )
+        for at, group in enumerate(groups)
+    ]
+    by_measure = {measure: _differences(held[measure], ids, events) for measure in measures}
+    matches = [
+        Match(
+            against=other.name,
+            differences={measure: by_measure[measure][at] for measure in measures},
+            verdict=_verdict(groups[0].name, other.name, measures[0], by_measure[measures[0]][at]),
+        )
+        for at, other in enumerate(groups[1:])
+    ]
+    if len(matches) > 1:
+        notes.append(f"p-values are corrected for {len(matches)} comparisons (Holm). Intervals are not.")
+    notes += [f"{one.name} is flagged {', '.join(one.flags)}." for one in contenders if one.flags]
+    return Comparison(
+        task=results[0].task,
+        posts=len(ids),
+        measures=tuple(measures),
+        contenders=tuple(contenders),
+        matches=tuple(matches),
+        notes=tuple(notes),
+    )
+
+
+def _require_same_test(first: Result, other: Result, both: str) -> None:
+    def test_of(result: Result) -> list[tuple[str, int]]:
+        return sorted((post.id, post.label) for post in result.posts)
+
+    a, b = first.task, other.task
+    if a.fingerprint != b.fingerprint:
+        cause = f"different tasks, {a.name} and {b.name}" if a.name != b.name else f"two versions of {a.name}"
+    elif a.split != b.split:
+        cause = f"different splits, {a.split} and {b.split}"
+    elif test_of(first) != test_of(other):
+        cause = f"different samples of the task, of {len(first.posts)} and {len(other.posts)} posts"
+    elif first.threat_model != other.threat_model:
+        models = (f"{t.version} ({t.fingerprint[:8]})" for t in (first.threat_model, other.threat_model))
+        cause = f"different threat models, {' and '.join(models)}"
+    else:
+        return
+    raise RumorbenchError(f"{both} come from {cause}. Evaluate both again with the same options.")
+
+
+def _shared_measures(results: Sequence[Result]) -> tuple[list[str], list[str]]:
+    """What all the results measured alike, and notes on the rest."""
+    for result in results:
+        if any(post.attacks.keys() != result.attacks.keys() for post in result.posts if post.right):
+            raise RumorbenchError(f"The result of {result.entry} is incomplete. Evaluate it again.")
+    ran = [frozenset(result.attacks).intersection(RANKED) for result in results]
+    alike = len(set(ran)) == 1
+    same_budget = len({result.budget for result in results}) == 1
+    every = list(dict.fromkeys(attack for result in results for attack in result.attacks))
+    attacks = [
+        attack
+        for attack in every
+        if all(attack in result.attacks for result in results)
+        and (same_budget or not attack.startswith(EXHAUSTIVE))
+        # The audit starts where the other attacks stop, so its accuracy is the robust accuracy.
+        and attack != AUDIT
+    ]
+    notes = []
+    if not alike:
+        notes.append("Robust accuracy is left out, since the results did not face the same default attacks.")
+    elif ran[0] and len(ran[0]) < len(RANKED):
+        notes.append(f"Robust accuracy here counts only {', '.join(sorted(ran[0]))}.")
+    if dropped := [attack for attack in every if attack not in attacks and attack != AUDIT]:
+        notes.append(f"Left out, since the results did not all run them alike: {', '.join(dropped)}.")
+    return ([ROBUST, CLEAN, *attacks] if alike and ran[0] else [*attacks, CLEAN]), notes
+
+
+def _by_seed(results: Sequence[Result], sources: Sequence[str]) -> list[_Runs]:
+    """Group the runs that differ only in seed. A seed that comes twice starts another group."""
+    groups: dict[tuple[object, ...], _Runs] = {}
+    repeats: Counter[tuple[object, ...]] = Counter()
+    first_source = []
+    for result, source in zip(results, sources, strict=True):
+        settings = [f"{key}={json.dumps(value)}" for key, value in sorted(result.submission.settings.items())]
+        same = (result.entry, result.submission_hash, *settings)
+        repeats[*same, result.seed] += 1
+        key = (*same, repeats[*same, result.seed])
+        if key not in groups:
+            groups[key] = _Runs(" ".join([result.entry, *settings]), [])
+            first_source.append(source)
+        groups[key].results.append(result)
+    names = Counter(group.name for group in groups.values())
+    for group, source in zip(groups.values(), first_source, strict=True):
+        if names[group.name] > 1:
+            group.name = f"{group.name} ({source})"
+    return list(groups.values())
+
+
+def _spread(values: list[float]) -> Spread:
+    return Spread(mean=fmean(values), sd=stdev(values) if len(values) > 1 else None)
+
+
+def _differences(
+    held: list[NDArray[np.int64]], ids: Sequence[str], events: Sequence[str]
+) -> list[Difference]:
+    first, found = held[0], []
+    for other in held[1:]:
+        # Each post's difference in means over seeds, scaled to a whole number.
+        whole = first.sum(axis=0) * len(other) - other.sum(axis=0) * len(first)
+        by_post = whole / (len(first) * len(other))
+        difference = float(whole.mean()) / (len(first) * len(other))
+        interval, p_value = difference_interval(by_post, events), sign_flip_p(whole, events)
+        if len(first) + len(other) > 2:
+            seeds = [first.mean(axis=1), other.mean(axis=1)]
+            interval, p_value = with_seed_noise(difference, interval, p_value, seeds)
+        found.append(
+            Difference(
+                difference=difference,
+                interval=interval,
+                p_value=p_value,
+                p_corrected=p_value,
+                won=tuple(ids[at] for at in np.flatnonzero(whole > 0)),
+                lost=tuple(ids[at] for at in np.flatnonzero(whole < 0)),
+            )
+        )
+    corrected = holm([one.p_value for one in found])
+    return [one.model_copy(update={"p_corrected": p}) for one, p in zip(found, corrected, strict=True)]
+
+
+def _verdict(first: str, other: str, measure: str, found: Difference) -> str:
+    what, points = measure_name(measure), f"{abs(found.difference) * 100:.1f} points"
+    if not found.won and not found.lost:
+        return f"No difference in {what}: {first} and {other} hold the same posts."
+    if found.clear:
+        return (
+            f"{first} is {'better' if found.difference > 0 else 'worse'} than {other}, by {points} of {what}."
+        )
+    return f"Too close to tell: {first} and {other} are {points} of {what} apart, which chance could explain."

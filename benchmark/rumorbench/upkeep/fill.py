@@ -1,0 +1,80 @@
+"""Running the jobs whose results are missing or out of date."""
+
+import hashlib
+import subprocess
+import sys
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from filelock import FileLock, Timeout
+
+from rumorbench.errors import RumorbenchError
+from rumorbench.results.board import CLAIMED, RESULTS
+from rumorbench.results.schema import Result
+from rumorbench.storage import cache_dir
+from rumorbench.upkeep.environment import dependencies, python_with
+from rumorbench.upkeep.jobs import BOARD, Job
+
+
+def run(job: Job, *, install: bool, minutes: float | None) -> Result:
+    """Evaluate a job in a process of its own, and return a result that can stand on the board."""
+    declared = dependencies(job.file)
+    python = python_with(declared) if install else Path(sys.executable)
+    with TemporaryDirectory() as folder:
+        command = ["evaluate", f"{job.file}:{job.builder}", "--task", job.task, "--output", folder]
+        try:
+            code = subprocess.run(
+                [str(python), "-m", "rumorbench", *command], timeout=minutes * 60 if minutes else None
+            ).returncode
+        except subprocess.TimeoutExpired:
+            raise RumorbenchError(
+                f"It ran for over {minutes:g} minutes. An entry that needs longer declares heavy=True."
+            ) from None
+        if code:
+            hint = f" If it lacks {', '.join(declared)}, add --install." if declared and not install else ""
+            raise RumorbenchError(f"`rumorbench evaluate` stopped with exit code {code}.{hint}")
+        return job.result_in(Path(folder))
+
+
+def enter(job: Job, result: Result) -> None:
+    """Put a rerun on the board, in place of what the entry's authors claimed."""
+    result.save(job.path_in(BOARD / RESULTS))
+    job.path_in(BOARD / CLAIMED).unlink(missing_ok=True)
+
+
+def fill(
+    jobs: Iterable[Job],
+    output: Path | None,
+    say: Callable[[str], None],
+    *,
+    force: bool = False,
+    install: bool = False,
+    minutes: float | None = None,
+) -> list[Job]:
+    """Run the jobs that are due, into `output` or else onto the board. Returns those that failed.
+
+    Several fills can run at once: each passes over the job that another is on.
+    """
+    failed = []
+    folders = [BOARD / RESULTS, *([output] if output else [])]
+    for job in jobs:
+        target = job.path_in(folders[-1])
+        lock = cache_dir() / "locks" / hashlib.sha256(bytes(target.resolve())).hexdigest()[:16]
+        try:
+            with FileLock(lock, blocking=False):
+                reasons = ["Forced."] if force else [job.why_due(folder) for folder in folders]
+                if all(reasons):
+                    say(f"Running {job}. {reasons[0]}")
+                    result = run(job, install=install, minutes=minutes)
+                    if output:
+                        result.save(target)
+                    else:
+                        enter(job, result)
+                    say(f"Wrote {target}.")
+        except Timeout:
+            say(f"Another process is running {job}.")
+        except RumorbenchError as error:
+            say(f"Failed: {job}. {error}")
+            failed.append(job)
+    return failed
