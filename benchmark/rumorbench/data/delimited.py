@@ -45,7 +45,7 @@ def read_delimited(path: Path, text: str, columns: Columns) -> Table:
                 raise error from None
     return Table(
         path,
-        {role: [record.cells[at].strip() for record in records] for role, at in roles.items()},
+        {role: [record.cells[at] for record in records] for role, at in roles.items()},
         [record.first_line for record in records],
     )
 
@@ -92,12 +92,12 @@ def _records(path: Path, lines: list[str], header: _Header, *, quoted: bool) -> 
         strict=True,
     )
     records, done, width = [], header.line, len(header.cells)
-    headings = [heading(cell) for cell in header.cells]
     try:
         for cells in reader:
             first, done = done + 1, header.line + reader.line_num
+            cells = [cell.strip() for cell in cells]
             # Joined files repeat their header.
-            if "".join(cells).strip() and not all(map(_is_heading, cells + [""] * width, headings)):
+            if any(cells) and cells[:width] != header.cells:
                 records.append(_Record(first, done, cells))
     except csv.Error:
         raise _unclosed_quote(path, done + 1) from None
@@ -105,7 +105,7 @@ def _records(path: Path, lines: list[str], header: _Header, *, quoted: bool) -> 
     # Empty cells past the header's are harmless only if the other rows have them too.
     usual = max([width, *(size for size, _ in Counter(len(it.cells) for it in records).most_common(1))])
     for line, _, cells in records:
-        if len(cells) > usual or "".join(cells[width:]).strip() or (len(cells) < width and not quoted):
+        if len(cells) > usual or any(cells[width:]) or (len(cells) < width and not quoted):
             name = _DELIMITERS[header.delimiter]
             raise RumorbenchError(
                 f"{path}, line {line}: {len(cells)} cells, but the header has {width}. "
@@ -115,15 +115,11 @@ def _records(path: Path, lines: list[str], header: _Header, *, quoted: bool) -> 
     return records
 
 
-def _is_heading(cell: str, name: str) -> bool:
-    return len(cell) < len(name) + 10 and heading(cell) == name
-
-
 def _refuse_swallowed_rows(
     path: Path, lines: list[str], header: _Header, records: list[_Record], label: int
 ) -> None:
     """Two stray quote marks make valid CSV, with the rows between them inside one post."""
-    labels = {record.cells[label].strip().casefold() for record in records} - {""}
+    labels = {record.cells[label].casefold() for record in records} - {""}
     for first, last, _ in records:
         if last > first:
             rows = [line.split(header.delimiter) for line in lines[first - 1 : last]]

@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Callable, Iterator
 from hashlib import sha256
 from pathlib import Path
+from typing import Any
 
 from rumorbench.data.sources import SOURCES, Source
 from rumorbench.errors import RumorbenchError, unknown
@@ -84,7 +85,8 @@ def _copy(origin: Path, path: Path) -> str:
 def _download(source: Source, mirror: str, path: Path) -> str:
     from rumorbench.data.network import Unreachable, download, public
 
-    url, headers = f"{mirror.rstrip('/')}/{source.name}" if mirror else source.url, {}
+    url = f"{mirror.rstrip('/')}/{source.name}" if mirror else source.url
+    headers: dict[str, str] = {}
     if mirror.startswith("hf://"):
         from rumorbench.data.hub import file_request
 
@@ -103,29 +105,35 @@ def _intact(source: Source, path: Path, keep: dict[str, bytes] | None = None) ->
     if source.members is None:
         whole = sha256(path.read_bytes()).hexdigest() == source.sha256
         if whole and keep is not None:
-            keep.update(_unpack(path, ".*[^/]"))
+            keep.update((name, entry.read()) for name, entry in _entries(path, ".*[^/]"))
         return whole
 
     import archi
 
     digests = {}
     try:
-        for name, content in _unpack(path, source.members):
-            pinned = b"\n".join(content.splitlines()) if source.any_line_ends else content
-            digests[name] = sha256(pinned).hexdigest()
-            if keep is not None:
-                keep[name] = content
-    except (archi.Error, archi.TemporaryError):
+        for name, entry in _entries(path, source.members):
+            if keep is None and not source.any_line_ends:
+                digest = sha256()
+                while piece := entry.read(1 << 20):
+                    digest.update(piece)
+            else:
+                content = entry.read()
+                digest = sha256(b"\n".join(content.splitlines()) if source.any_line_ends else content)
+                if keep is not None:
+                    keep[name] = content
+            digests[name] = digest.hexdigest()
+    except (archi.Error, UnicodeError):
         return False
     listing = "".join(f"{digests[name]}  {name}\n" for name in sorted(digests))
     return sha256(listing.encode()).hexdigest() == source.sha256
 
 
-def _unpack(path: Path, pattern: str) -> Iterator[tuple[str, bytes]]:
+def _entries(path: Path, pattern: str) -> Iterator[tuple[str, Any]]:
     import archi
 
     wanted = re.compile(pattern)
     for entry in archi.Archive(str(path)):
         name = entry.filename.removeprefix("./")
         if wanted.fullmatch(name):
-            yield name, entry.read()
+            yield name, entry

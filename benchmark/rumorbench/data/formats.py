@@ -32,7 +32,8 @@ def _text(path: Path) -> str:
         ) from None
     if not text.strip():
         raise RumorbenchError(f"{path} is empty. It needs posts, each with a text and a label.")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    # Joined files keep their byte-order marks.
+    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\n\ufeff", "\n")
 
 
 def _delimited(path: Path, columns: Columns) -> Table:
@@ -53,7 +54,7 @@ def _json(path: Path, columns: Columns) -> Table:
         else:
             for number, line in enumerate(text.split("\n"), 1):
                 if line.strip():
-                    records[number] = decode(line.lstrip("\ufeff"))
+                    records[number] = decode(line)
     except (json.JSONDecodeError, RecursionError) as error:
         raise RumorbenchError(
             f"{path}, line {number + getattr(error, 'lineno', 1) - 1}: not valid JSON "

@@ -3,8 +3,9 @@
 import re
 import sys
 from pathlib import Path
+from urllib.parse import quote
 
-from huggingface_hub import HfApi, hf_hub_url
+from huggingface_hub import HfApi
 from huggingface_hub.utils import GatedRepoError, RepositoryNotFoundError, build_hf_headers
 
 from rumorbench.data.folders import CARD, read_card, split_files
@@ -24,9 +25,10 @@ def repository(address: str) -> str:
     return match[1]
 
 
-def file_request(address: str, name: str, revision: str | None = None) -> tuple[str, dict[str, str]]:
+def file_request(address: str, name: str, revision: str = "main") -> tuple[str, dict[str, str]]:
     """The URL of one file, and headers with the user's token."""
-    return hf_hub_url(repository(address), name, repo_type="dataset", revision=revision), build_hf_headers()
+    url = f"{HfApi().endpoint}/datasets/{repository(address)}/resolve/{revision}/{quote(name)}"
+    return url, build_hf_headers()
 
 
 def snapshot(address: str) -> Path:

@@ -3,12 +3,15 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from difflib import get_close_matches
+from unicodedata import normalize
 
 from rumorbench.data import twitter15
-from rumorbench.data.table import Table, listed, shown
+from rumorbench.data.table import SURROGATE, Table, listed, shown
 from rumorbench.errors import RumorbenchError
 
 _NON_RUMOR = {"nonrumor", "notrumor", "notarumor", "norumor"}
+_MAX_LABELS = 1000
 _MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "?", "-"}
 
 
@@ -19,7 +22,7 @@ def label_key(label: object) -> str:
 
 
 def _spelling(label: object) -> str:
-    text = " ".join(str("" if label is None else label).lower().split())
+    text = " ".join(normalize("NFKC", str(label)).lower().split()).strip("\ufeff\u200b").removesuffix(".")
     return re.sub(r"^(-?\d+)[.,]0+$", r"\1", text)
 
 
@@ -29,13 +32,20 @@ def read_labels(
     """The classes, the index of the non-rumor class, and each table's labels."""
     written = [_written(table) for table in tables]
     counts = Counter(label for labels in written for label in labels)
+    if len(counts) > _MAX_LABELS:
+        raise RumorbenchError(
+            f"{tables[0].path} has {len(counts):,} different labels, and the limit is {_MAX_LABELS:,}: "
+            f"{listed(counts)}. Name the right column with --label-column."
+        )
     keys = {label: label_key(label) for label in counts}
+    sizes = Counter(keys[label] for label in counts.elements())
     for table, labels in zip(tables, written, strict=True):
-        for index, label in enumerate(labels):
-            if keys[label] in _MISSING and label not in table.class_names:
+        for label in dict.fromkeys(labels):
+            if label not in table.class_names and (fault := _fault(label, sizes)):
+                index = labels.index(label)
                 raise RumorbenchError(
-                    f"{table.place(index)}: the post {shown(table.columns['text'][index])} has no label"
-                    f"{f', only {shown(label)}' if label else ''}. Give it one, or remove it."
+                    f"{table.place(index)}: the post {shown(table.columns['text'][index])} {fault}. "
+                    "Correct the label, or remove the row."
                 )
 
     declared = {label_key(name): name for table in tables for name in table.class_names}
@@ -53,10 +63,29 @@ def read_labels(
     return tuple(names.values()), position[_non_rumor(names, non_rumor, tables[0])], numbers
 
 
+def _fault(label: str, sizes: Counter[str]) -> str | None:
+    """Why this label should not become a class. A stray class would lower macro-F1 unseen."""
+    key = label_key(label)
+    if key in _MISSING:
+        return f"has no label, only {shown(label)}" if label.strip() else "has no label"
+    if _is_number(key):
+        named = not all(_is_number(other) or other in _MISSING for other in sizes)
+        return f"has the number {shown(label)} for a label, where others have names" if named else None
+    if sizes[key] <= 2 and key.isalpha():
+        common = [other for other, size in sizes.items() if size >= 10 and abs(len(other) - len(key)) <= 1]
+        for meant in get_close_matches(key, common, n=1, cutoff=0.75):
+            return f"has the label {shown(label)}, which looks like a slip for {shown(meant)}"
+    return None
+
+
+def _is_number(key: str) -> bool:
+    return bool(re.fullmatch(r"-?\d{1,9}", key))
+
+
 def _written(table: Table) -> list[str]:
     labels = []
     for index, label in enumerate(table.columns["label"]):
-        if isinstance(label, list | dict | bytes):
+        if isinstance(label, list | dict | bytes) or SURROGATE.search(str(label)):
             raise RumorbenchError(
                 f"{table.place(index)}: a label must be one name or number, not {shown(label)}."
             )
@@ -72,7 +101,7 @@ def _in_order(keys: list[str]) -> list[str]:
     official = [label_key(name) for name in twitter15.CLASSES]
     if set(keys) == set(official):
         return official
-    if all(re.fullmatch(r"-?\d{1,9}", key) for key in keys):
+    if all(map(_is_number, keys)):
         return sorted(keys, key=lambda key: (int(key), key))
     return sorted(keys, key=lambda key: (key not in _NON_RUMOR, key))
 

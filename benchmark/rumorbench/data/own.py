@@ -2,21 +2,19 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from rumorbench.data.export import NON_RUMOR_KEY, exported_threads
 from rumorbench.data.folders import SPLIT_NAMES, names_in, read_card, split_files
 from rumorbench.data.formats import read_table
-from rumorbench.data.labels import read_labels
+from rumorbench.data.labels import label_key, read_labels
 from rumorbench.data.official import FINGERPRINTS, threads_of
 from rumorbench.data.posts import Post, assemble
-from rumorbench.data.table import Columns, Table, shown
+from rumorbench.data.table import SURROGATE, Columns, Table, shown
 from rumorbench.data.task import MAX_POST_CHARACTERS, Task
 from rumorbench.errors import RumorbenchError
-
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def load_own(path: Path, name: str, columns: Columns, non_rumor: str | None) -> Task:
@@ -30,6 +28,11 @@ def load_own(path: Path, name: str, columns: Columns, non_rumor: str | None) -> 
     texts = [_texts(table) for table in tables]
     if not any(texts):
         raise RumorbenchError(f"{path} has no posts. Add some, each with a text and a label.")
+    for table, column in zip(tables, texts, strict=True):
+        if column and not any(column):
+            raise RumorbenchError(
+                f"Every text in {table.path} is empty. Name the right column with --text-column."
+            )
     classes, non_rumor_index, labels = read_labels(tables, non_rumor)
 
     several = len({split for split, _ in files}) > 1
@@ -39,11 +42,10 @@ def load_own(path: Path, name: str, columns: Columns, non_rumor: str | None) -> 
             f"{path} has no test posts. Add a test file or rows with the split 'test', "
             "or pass one file with no split column, which is all test."
         )
-    posts = [
-        Post(id_, text, label, event or id_, split)
-        for table, *fields in zip(tables, _ids(tables, splits), texts, labels, splits, strict=True)
-        for id_, text, label, split, event in zip(*fields, _cells(table, "event"), strict=True)
-    ]
+    ids = _ids(tables, splits)
+    events = [event for table in tables for event in _cells(table, "event")]
+    rows = zip(ids, chain(*texts), chain(*labels), events, chain(*splits), strict=True)
+    posts = [Post(id_, text, label, event or id_, split) for id_, text, label, event, split in rows]
     _refuse_stray_classes(tables, posts, classes)
 
     task = assemble(_safe(name), classes, non_rumor_index, posts)
@@ -66,7 +68,7 @@ def _texts(table: Table) -> list[str]:
                 f"the post has {len(text):,} characters, and the limit is {MAX_POST_CHARACTERS:,}. "
                 "Shorten it, or remove it."
             )
-        elif not text.isascii() and _SURROGATE.search(text):
+        elif not text.isascii() and SURROGATE.search(text):
             problem = (
                 "the post holds half a character, as a cut through an emoji leaves. Remove that \\u escape."
             )
@@ -78,16 +80,17 @@ def _texts(table: Table) -> list[str]:
 
 def _cells(table: Table, role: str) -> list[str]:
     cells = table.columns.get(role, [None] * len(table.rows))
-    return ["" if cell is None else _SURROGATE.sub("\ufffd", str(cell).strip()) for cell in cells]
+    return ["" if cell is None else SURROGATE.sub("\ufffd", str(cell).strip()) for cell in cells]
 
 
 def _splits(table: Table, of_file: str | None, several: bool) -> list[str]:
     """A split column decides. Among files named for several splits, it must agree with its file's name."""
     if "split" not in table.columns:
         return [of_file or "test"] * len(table.rows)
-    splits = []
-    for index, cell in enumerate(_cells(table, "split")):
-        split = SPLIT_NAMES.get(cell.lower())
+    cells, splits = _cells(table, "split"), []
+    keys = {cell: label_key(cell) for cell in set(cells)}
+    for index, cell in enumerate(cells):
+        split = SPLIT_NAMES.get(keys[cell])
         if split is None:
             raise RumorbenchError(
                 f"{table.place(index)}: the split is {shown(cell)}. Make it train, dev or test."
@@ -101,13 +104,11 @@ def _splits(table: Table, of_file: str | None, several: bool) -> list[str]:
     return splits
 
 
-def _ids(tables: list[Table], splits: list[list[str]]) -> Iterator[list[str]]:
+def _ids(tables: list[Table], splits: list[list[str]]) -> list[str]:
     """The file's own ids, or else a number in the split. Ids that start again in each split get its name."""
     seen: dict[tuple[str, str], tuple[Table, int]] = {}
     sizes: Counter[str] = Counter()
-    by_table = []
     for table, column in zip(tables, splits, strict=True):
-        ids = []
         for index, (split, cell) in enumerate(zip(column, _cells(table, "id"), strict=True)):
             sizes[split] += 1
             id_ = cell or f"{split}-{sizes[split]}"
@@ -117,11 +118,8 @@ def _ids(tables: list[Table], splits: list[list[str]]) -> Iterator[list[str]]:
                     f"{table.place(index)}: the id {shown(id_)} is also at {other.place(at)}. "
                     "Give each post its own id, or remove the id column."
                 )
-            ids.append(id_)
-        by_table.append(ids)
     unique = len({id_ for _, id_ in seen}) == len(seen)
-    for column, ids in zip(splits, by_table, strict=True):
-        yield ids if unique else [f"{split}-{id_}" for split, id_ in zip(column, ids, strict=True)]
+    return [id_ if unique else f"{split}-{id_}" for split, id_ in seen]
 
 
 def _refuse_stray_classes(tables: list[Table], posts: list[Post], classes: tuple[str, ...]) -> None:

@@ -1,11 +1,15 @@
 """The columns of a user's file that matter, whatever its format."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from rumorbench.errors import RumorbenchError
+
+# JSON can spell half a character, which no file or terminal can take.
+SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 @dataclass(frozen=True)

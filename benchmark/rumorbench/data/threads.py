@@ -16,7 +16,7 @@ from rumorbench.data.task import Engagement, Thread
 Row = dict[str, Any]
 
 _PINS = {
-    "twitter15": "7739d8fcb2bbba75f170c3e26ea23a1b",
+    "twitter15": "b99ac35d33e7fcbb76d5d4b393d9de83",
     "fbn": "6bb2edd6da73ef8ceb9f8446d6fe5dd1",
 }
 _READERS = {"twitter15": twitter15.threads, "fbn": fbn.threads}

@@ -42,8 +42,10 @@ def threads() -> Iterator[RawThread]:
     for path, tree in members("rumdetect2017.zip").items():
         id_ = path.rpartition("/")[2].removesuffix(".txt")
         # Each line is parent->child, and a node is [user, tweet, minutes]. Some lines are repeated.
-        root, *nodes = dict.fromkeys(re.findall(r"->\['(\d+)', '(\d+)', '(.+?)'\]", tree.decode()))
+        edges = re.findall(r"\['(\w+)'.*->\['(\d+)', '(\d+)', '(.+?)'\]", tree.decode())
+        root = next(edge[1:] for edge in edges if edge[0] == "ROOT")  # Not always on the first line.
+        nodes = {edge[1:] for edge in edges} - {root}
         # Eight trees start at an earlier tweet by the same author. Their delays still count from the post.
-        engagements = [(user, float(minutes)) for user, _, minutes in nodes]
+        engagements = [(user, float(minutes)) for user, _, minutes in sorted(nodes)]
         lines = replies.get(f"replies/{id_}.txt", b"").splitlines()
         yield RawThread(id_, texts[id_], root[0], [line.decode() for line in lines], engagements)
