@@ -119,11 +119,9 @@ class TestRealData:
         assert not re.search(rb"\d{17}", pickle.dumps(task.test.load_threads))
 
     @pytest.mark.parametrize("name", ["twitter15", "fbn"])
-    def test_threads_give_away_no_post_id_user_or_date(self, name):
+    def test_threads_give_away_no_id_user_or_date(self, name):
         test = load_task(name).test
-        for text, thread in zip(test.texts, test.threads, strict=True):
-            quoted = runs(text, 5)
-            assert not any(quoted & runs(reply, 5) for reply in thread.replies)
+        for thread in test.threads:
             assert not re.search(r"https?://|@(?!user\d)[A-Za-z0-9_]|\d{17}", " ".join(thread.replies))
             minutes = [engagement.minutes for engagement in thread.engagements]
             assert minutes[0] == 0 and minutes == sorted(minutes)
@@ -140,3 +138,16 @@ class TestRealData:
         authors = [row[0] for row in twitter15._rows("Twitter15_eventsep.test")]
         pseudonyms = [thread.engagements[0].user for thread in load_task("twitter15-events").test.threads]
         assert len(set(zip(authors, pseudonyms, strict=True))) == len(set(authors)) == len(set(pseudonyms))
+
+    @pytest.mark.parametrize(("name", "expected"), [("twitter15", (1, 0, 29)), ("fbn", (13, 0, 76))])
+    def test_how_much_of_the_posts_is_left_in_their_replies(self, name, expected):
+        """The figures of docs/data.md, counted with another idea of a word than the cleaning has."""
+        three = five = half = 0
+        for split in map(load_task(name).split, SPLITS):
+            for text, thread in zip(split.texts, split.threads, strict=True):
+                words = runs(text, 1)
+                close = [reply for reply in thread.replies if words & runs(reply, 1)]
+                three += any(runs(text, 3) & runs(reply, 3) for reply in close)
+                five += any(runs(text, 5) & runs(reply, 5) for reply in close)
+                half += any(len(words & runs(reply, 1)) >= len(words) / 2 for reply in close)
+        assert (three, five, half) == expected
