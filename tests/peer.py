@@ -4,10 +4,17 @@ It is the oracle and the peer in the benchmarks, so it gets every advantage that
 from a table, the cap stops it before it writes any text, its caches are on, and its batches are never split.
 """
 
+import json
 import logging
+import runpy
+import sys
+from pathlib import Path
 from typing import NamedTuple
 
+import rumorbench
 from rumorbench.adapters.textattack import import_quietly
+from rumorbench.engine.protocol import TrainingTask
+from rumorbench.threat.spaces import load_spaces
 
 import_quietly()
 
@@ -22,6 +29,7 @@ from textattack.transformations import WordSwap  # noqa: E402
 
 textattack.shared.logger.setLevel(logging.ERROR)
 
+TFIDF = Path(__file__).parents[1] / "submissions/tfidf.py"
 ATTACKS = {
     "textfooler": ("delete", "counter-fitted"),
     "pwws-wordnet": ("weighted-saliency", "wordnet"),
@@ -80,7 +88,9 @@ class Search(GreedyWordSwapWIR):
 
 class Peer:
     def __init__(self, wrapper, attack, batch_size=1024):
-        self.swap, self.search = TableSwap(), Search(ATTACKS[attack][0])
+        self.swap = TableSwap()
+        # Nothing is truncated. The option makes it list words in the post's order, not in a set's.
+        self.search = Search(ATTACKS[attack][0], truncate_words_to=10**9)
         goal = UntargetedClassification(wrapper, model_batch_size=batch_size)
         self.attack = textattack.Attack(goal, [OpenSlots(self.swap)], self.swap, self.search)
 
@@ -102,3 +112,25 @@ class Peer:
         """The slots of the last post, as positions in its space, in the order that they were ranked."""
         positions = {index: position for position, index in enumerate(self.swap.slots)}
         return [positions[index] for index in self.search.order]
+
+
+def spaces_of(task, attack):
+    """The test posts' spaces under an attack's lexicon."""
+    spaces = load_spaces(task.test.texts, task.name, "test")
+    return [spaces.space(index, ATTACKS[attack][1]) for index in range(len(task.test))]
+
+
+def tfidf(task):
+    return runpy.run_path(str(TFIDF))["build"](TrainingTask.of(task))
+
+
+def attack_all(wrapper, task, attack, rows=None, batch_size=1024):
+    peer, spaces = Peer(wrapper, attack, batch_size), spaces_of(task, attack)
+    return [peer(spaces[row], task.test.labels[row]) for row in rows or range(len(spaces))]
+
+
+if __name__ == "__main__":
+    # As a whole process: train the baseline on the named task, run the three attacks and print the attempts.
+    named = rumorbench.load_task(sys.argv[1])
+    baseline = Wrapper(tfidf(named).predict_proba)
+    print(json.dumps({name: attack_all(baseline, named, name) for name in ATTACKS}))

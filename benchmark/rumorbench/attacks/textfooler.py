@@ -12,7 +12,9 @@ def textfooler(target: Target) -> Search:
 
 
 def deletion(text: str, start: int, end: int) -> Edit:
-    """A word goes with the space before it, or the first word with the space after it."""
+    """As in TextAttack: with the space before it, or after it for the first word, or none at the very end."""
+    if end == len(text):
+        return start, end, ""
     if not any(map(str.isalnum, text[:start])):
         return start, end + text.startswith(" ", end), ""
     return start - (text[start - 1] == " "), end, ""
