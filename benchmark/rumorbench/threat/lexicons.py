@@ -8,6 +8,7 @@ from functools import cache
 
 from rumorbench.data.downloads import fetch
 from rumorbench.threat import english
+from rumorbench.threat.openhownet import openhownet
 
 MOST_SUBSTITUTES = 50
 NEIGHBOURS = 8
@@ -34,6 +35,7 @@ LEXICONS: dict[str, Callable[[str, str, str], Iterable[str]]] = {
     "counter-fitted": counter_fitted,
     "wordnet": wordnet,
     "hownet": hownet,
+    "openhownet": openhownet,
 }
 
 
