@@ -195,3 +195,22 @@ def test_a_missing_resource_is_named(monkeypatch, tmp_path):
     monkeypatch.setattr("textattack.shared.utils.install.http_get", offline)
     with pytest.raises(RumorbenchError, match=r"could not load what it needs.*word_embeddings"):
         recipe_attack("TextFoolerJin2019")
+
+
+MODEL_FROM_FILE = """
+import textattack
+
+class Parity(textattack.models.wrappers.ModelWrapper):
+    def __call__(self, texts):
+        return [[3.0 if label == len(text) % 2 else -1.0 for label in range(CLASSES)] for text in texts]
+
+model = Parity()
+"""
+
+
+def test_a_file_for_model_from_file_is_a_submission_and_a_recipe_is_not_ranked(demo, tmp_path):
+    (tmp_path / "wrapper.py").write_text(MODEL_FROM_FILE.replace("CLASSES", str(len(demo.classes))))
+    result = rumorbench.evaluate(tmp_path / "wrapper.py", demo, ["textattack:DeepWordBugGao2018"])
+    assert [post.prediction for post in result.posts] == [len(text) % 2 for text in demo.test.texts]
+    assert result.attacks["textattack:DeepWordBugGao2018"].success_rate > 0.9
+    assert not any(post.witness for post in result.posts)
