@@ -2,15 +2,18 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from itertools import accumulate
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from rumorbench.engine.episode import Asking, Attacked, Case, Episode, Plan
 from rumorbench.engine.model import Model, Scores
 
 _MOST_POSTS = 96
 _MOST_CHARACTERS = 50_000
+_thread_pools = cache(ThreadpoolController)
 
 OnBatch = Callable[[list[int], list[str], Scores], None]
 """Told of each answered batch: the texts' posts, the texts and their scores."""
@@ -47,13 +50,16 @@ def attack_cases(
             return
         scores = _ask(model, waiting, on_batch)
         ends = list(accumulate(len(post.texts) for post in waiting))
-        answered, waiting = waiting, []
-        for post, end in zip(answered, ends, strict=True):
-            try:
-                post.texts = post.steps.send(scores[end - len(post.texts) : end])
-                waiting.append(post)
-            except StopIteration as finished:
-                yield finished.value
+        answered, waiting, done = waiting, [], []
+        # The audit's matrices are small: more threads would slow it, and could change its rounding.
+        with _thread_pools().limit(limits=1, user_api="blas"):
+            for post, end in zip(answered, ends, strict=True):
+                try:
+                    post.texts = post.steps.send(scores[end - len(post.texts) : end])
+                    waiting.append(post)
+                except StopIteration as finished:
+                    done.append(finished.value)
+        yield from done
         if on_round:
             on_round(sum(post.episode.attacks_done for post in waiting) / (1 + len(plan.attacks)))
 

@@ -37,7 +37,7 @@ def _recording(closest: dict[str, str], target: Target) -> Search:
     trials = next(search)
     while True:
         answers = yield trials
-        best = answers.confidence.argmin()
+        best = int(answers.confidence.argmin())
         if answers.confidence[best] < lowest and space.allows(trials[best]):
             closest[space.text], lowest = apply_edits(space.text, trials[best]), answers.confidence[best]
         try:

@@ -41,4 +41,4 @@ def watching_reads(digests: dict[str, str]) -> Iterator[None]:
     for path in paths:
         if not path.startswith(_IGNORED) and not path.endswith(".pyc") and os.path.isfile(path):  # noqa: PTH113
             with suppress(OSError), open(path, "rb") as file:  # noqa: PTH123
-                digests[path] = file_digest(file, xxh3_64).hexdigest()  # type: ignore[arg-type]
+                digests[path] = file_digest(file, xxh3_64).hexdigest()

@@ -51,7 +51,8 @@ def protected() -> frozenset[str]:
 
 def tags(text: str) -> dict[int, str]:
     """Each word's Penn Treebank tag, by the offset at which it starts."""
-    pieces, places = [], {}
+    pieces: list[str] = []
+    places = {}
     for before, start, end, after in tokens(text):
         pieces += before
         if start < end:
