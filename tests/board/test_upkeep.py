@@ -11,7 +11,7 @@ from rumorbench.results.plan import read_plan
 from rumorbench.results.schema import Result
 from rumorbench.upkeep import fill, intake
 from rumorbench.upkeep.environment import dependencies, python_with
-from rumorbench.upkeep.jobs import all_jobs
+from rumorbench.upkeep.jobs import Job, all_jobs
 
 from tests.board.made import made, save
 
@@ -224,3 +224,17 @@ def test_dependencies_go_into_an_environment_of_their_own(tmp_path, monkeypatch)
     imports = ["-c", "import extra_words, rumorbench"]
     assert subprocess.run([python, *imports]).returncode == 0
     assert subprocess.run([sys.executable, *imports], capture_output=True).returncode == 1
+
+
+@pytest.mark.parametrize(
+    ("source", "minutes", "message"),
+    [
+        ("import time; time.sleep(60)", 0.01, "declares heavy=True"),
+        ('# /// script\n# dependencies = ["absent"]\n# ///\nimport absent', None, "absent, add --install"),
+    ],
+    ids=["slow", "lacks a package"],
+)
+def test_a_run_that_does_not_finish_says_what_to_do(tmp_path, source, minutes, message):
+    (tmp_path / "mine.py").write_text(source)
+    with pytest.raises(RumorbenchError, match=message):
+        fill.run(Job("mine", "demo", tmp_path / "mine.py", "build", False), install=False, minutes=minutes)

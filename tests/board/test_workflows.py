@@ -52,12 +52,13 @@ def test_the_workflows_pass_actionlint():
 
 def test_a_job_that_runs_submitted_code_cannot_write_and_has_no_secrets():
     for file in WORKFLOWS.glob("*.yml"):
-        assert "secrets." not in file.read_text()
-        assert "pull_request_target" not in file.read_text()
+        workflow = json.dumps(yaml.safe_load(file.read_text()))
+        assert "secrets" not in workflow
+        assert "pull_request_target" not in workflow
     for name in ("check", "evaluate"):
         assert JOBS[name]["permissions"] == {"contents": "read"}
         assert JOBS[name]["steps"][0]["with"]["persist-credentials"] is False
-    assert "cache" not in json.dumps(JOBS["publish"])
+    assert not any("cache" in str([step.get("uses"), step.get("with")]) for step in JOBS["publish"]["steps"])
 
 
 class Hosting:

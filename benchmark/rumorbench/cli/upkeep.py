@@ -70,7 +70,8 @@ def check(
     from rumorbench.upkeep.jobs import BOARD
 
     found = review(base, _say, install=install, minutes=minutes)
-    tables = read_board(BOARD / RESULTS).tables if found.reruns or found.claims else []
+    wanted = (found.reruns or found.claims) and (BOARD / RESULTS).is_dir()
+    tables = read_board(BOARD / RESULTS).tables if wanted else []
     text = as_markdown(tables, found.reruns, found.claims, found.problems)
     print(text)
     if summary:

@@ -11,7 +11,7 @@ from rumorbench.display.text import printable
 if TYPE_CHECKING:
     from jinja2 import Environment
 
-# With what GitHub would turn into a link, an emoji, a mention or a formula.
+# CommonMark's marks, and those with which GitHub starts a link or a formula.
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~#$@]|:(?=\S)|(?<=www)\.|^[-+](?!\d)|(?<=^\d)[.)](?= )", re.IGNORECASE)
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}

@@ -142,7 +142,7 @@ def report(
                 "After attack": confusion(result, attacked=True),
             },
             by_edits=by_edits,
-            edits_frame=Frame(linear("Words that may be replaced", 0, max(by_edits[-1][0], 4)), accuracy),
+            edits_frame=Frame(linear("Words that may be replaced", 0, by_edits[-1][0] + 1), accuracy),
             by_queries=by_queries,
             queries_frame=Frame(logarithmic("Queries allowed for each post", most_queries), accuracy),
             swaps=swapped_words(result, texts),

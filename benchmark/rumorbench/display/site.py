@@ -35,12 +35,12 @@ def _scatter(table: Table) -> tuple[Frame, list[tuple[str, Result, bool]]]:
         linear("Robust accuracy (%)", max(min(held) - 1, 0), min(max(held) + 1, 100)),
     )
     points = []
-    heights: list[float] = []
-    for (section, row), accuracy in zip(shown, held, strict=True):
+    labels: list[tuple[float, float]] = []
+    for (section, row), x, y in zip(shown, map(frame.x, clean), map(frame.y, held), strict=True):
         notable = row.rank == 1 or section == "floor" or len(shown) <= 8
-        named = notable and all(abs(frame.y(accuracy) - taken) > 11 for taken in heights)
+        named = notable and all(abs(x - near) > 180 or abs(y - level) > 11 for near, level in labels)
         if named:
-            heights.append(frame.y(accuracy))
+            labels.append((x, y))
         points.append((section, row.result, named))
     return frame, sorted(points, key=lambda point: point[2])
 

@@ -220,8 +220,8 @@ def _differences(
                 interval=interval,
                 p_value=p_value,
                 p_corrected=p_value,
-                won=tuple(ids[at] for at in np.flatnonzero(whole > 0)),
-                lost=tuple(ids[at] for at in np.flatnonzero(whole < 0)),
+                won=tuple(ids[at] for at in np.flatnonzero(whole > 0).tolist()),
+                lost=tuple(ids[at] for at in np.flatnonzero(whole < 0).tolist()),
             )
         )
     corrected = holm([one.p_value for one in found])

@@ -5,7 +5,6 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from filelock import FileLock, Timeout
 
@@ -21,20 +20,27 @@ def run(job: Job, *, install: bool, minutes: float | None) -> Result:
     """Evaluate a job in a process of its own, and return a result that can stand on the board."""
     declared = dependencies(job.file)
     python = python_with(declared) if install else Path(sys.executable)
-    with TemporaryDirectory() as folder:
-        command = ["evaluate", f"{job.file}:{job.builder}", "--task", job.task, "--output", folder]
-        try:
-            code = subprocess.run(
-                [str(python), "-m", "rumorbench", *command], timeout=minutes * 60 if minutes else None
-            ).returncode
-        except subprocess.TimeoutExpired:
-            raise RumorbenchError(
-                f"It ran for over {minutes:g} minutes. An entry that needs longer declares heavy=True."
-            ) from None
-        if code:
-            hint = f" If it lacks {', '.join(declared)}, add --install." if declared and not install else ""
-            raise RumorbenchError(f"`rumorbench evaluate` stopped with exit code {code}.{hint}")
-        return job.result_in(Path(folder))
+    # Not a temporary folder, so that a long run whose result is refused can still be looked at.
+    folder = _private(Path())
+    job.path_in(folder).unlink(missing_ok=True)
+    command = ["evaluate", f"{job.file}:{job.builder}", "--task", job.task, "--output", str(folder)]
+    try:
+        code = subprocess.run(
+            [str(python), "-m", "rumorbench", *command], timeout=minutes * 60 if minutes else None
+        ).returncode
+    except subprocess.TimeoutExpired:
+        raise RumorbenchError(
+            f"It ran for over {minutes:g} minutes. An entry that needs longer declares heavy=True."
+        ) from None
+    if code:
+        hint = f" If it lacks {', '.join(declared)}, add --install." if declared and not install else ""
+        raise RumorbenchError(f"`rumorbench evaluate` stopped with exit code {code}.{hint}")
+    return job.result_in(folder)
+
+
+def _private(path: Path) -> Path:
+    """A place in the cache that belongs to `path`."""
+    return cache_dir() / "fill" / hashlib.sha256(bytes(path.resolve())).hexdigest()[:16]
 
 
 def enter(job: Job, result: Result) -> None:
@@ -60,9 +66,8 @@ def fill(
     folders = [BOARD / RESULTS, *([output] if output else [])]
     for job in jobs:
         target = job.path_in(folders[-1])
-        lock = cache_dir() / "locks" / hashlib.sha256(bytes(target.resolve())).hexdigest()[:16]
         try:
-            with FileLock(lock, blocking=False):
+            with FileLock(f"{_private(target)}.lock", blocking=False):
                 reasons = ["Forced."] if force else [job.why_due(folder) for folder in folders]
                 if all(reasons):
                     say(f"Running {job}. {reasons[0]}")
