@@ -58,7 +58,7 @@ def evaluate(
     from rumorbench.engine.sample import Sample
     from rumorbench.evaluation.api import Evaluator, Options, most_queries
     from rumorbench.evaluation.resolve import find_source
-    from rumorbench.results.standing import file_stem
+    from rumorbench.results.standing import result_path
 
     chosen = Options(
         attacks=attack,
@@ -98,7 +98,7 @@ def evaluate(
             for one in tasks:
                 with progress_bar(one.name) as progress:
                     result = evaluator.evaluate(one, progress)
-                path = output / one.name / f"{file_stem(result)}.json"
+                path = result_path(output, result)
                 result.save(path)
                 show_result(result, one.split(split))
                 say(f"\nSaved {path}")

@@ -20,6 +20,7 @@ FLAGS = {
     "random-answers": "It answers at random, so each label is the majority of fresh draws.",
     "ignores-text": "Its labels stay the same whatever the text says, so no rewording can flip them.",
     "depends-on-other-queries": "Its answers depend on other queries, earlier or in the same batch.",
+    "memory-unchecked": "No fresh process could make the same model, so a memory of queries would go unseen.",
 }
 DEMO_NOTE = "The demo has only WordNet substitutes, so every attack here searches over those."
 _EXAMPLES = 3

@@ -62,13 +62,16 @@ class Copies(ExitStack):
     def warm_up(self) -> None:
         """Let a small model's fresh process do its imports during the run."""
         if not self._failure and self._recipe.stat().st_size < _SMALL_BYTES:
-            self._process = self.enter_context(closing(FreshProcess(self._recipe)))
+            self._process = self._start()
 
     def ask_afresh(self, questions: Questions, model: Model, probe: Probe) -> Scores | None:
         """None if no other process can have the same model."""
-        process, self._process = self._process, None
-        if process is None:
-            if self._failure and (self._rebuild is None or self._write(self._rebuild)):
-                return None
-            process = self.enter_context(closing(FreshProcess(self._recipe)))
-        return process.ask(questions, model, probe)
+        process, self._process, draws = self._process, None, None
+        if not self._failure:
+            draws = (process or self._start()).ask(questions, model, probe)
+        if draws is None and self._rebuild and not self._write(self._rebuild):
+            draws = self._start().ask(questions, model, probe)
+        return draws
+
+    def _start(self) -> FreshProcess:
+        return self.enter_context(closing(FreshProcess(self._recipe)))

@@ -6,50 +6,71 @@ from typing import NamedTuple
 import numpy as np
 
 from rumorbench.data.task import Thread
-from rumorbench.engine.episode import Attacked
+from rumorbench.engine.episode import Attacked, Seen
 from rumorbench.engine.fresh import DRAWS, Questions, strays
 from rumorbench.engine.model import Model, Scores, predictions
 from rumorbench.threat.space import apply_edits
 
 SAMPLE = 128
-MOST_QUERIES = SAMPLE * DRAWS
+MOST_QUERIES = SAMPLE * (DRAWS + 5)
 
 
 class Finding(NamedTuple):
-    random: bool
-    dependent: bool
+    random: bool = False
+    dependent: bool = False
+
+
+def guesses(attacked: Sequence[Attacked]) -> list[tuple[int, Seen]]:
+    """A variant of each post that stood, which is where leaning on other queries would pay.
+
+    One a post is enough for a fresh process, which would remember the first in place of the post.
+    """
+    return _spread([(post.index, post.sample) for post in attacked if post.sample and not post.witness])
+
+
+def witnesses(attacked: Sequence[Attacked]) -> list[tuple[int, Seen]]:
+    return _spread([(post.index, post.witness) for post in attacked if post.witness])
+
+
+def _spread(variants: list[tuple[int, Seen]]) -> list[tuple[int, Seen]]:
+    count = min(SAMPLE, len(variants))
+    return [variants[step * len(variants) // count] for step in range(count)]
 
 
 def questions(
-    attacked: Sequence[Attacked], texts: Sequence[str], threads: Sequence[Thread | None], random: bool
-) -> Questions | None:
-    """One variant of a post at most, or the first would be remembered in place of the post.
-
-    Three quarters are guesses at posts that stood, which is where leaning on other queries would pay.
-    """
-    stood = [(post.index, post.sample) for post in attacked if post.sample and not post.witness]
-    fell = [(post.index, post.witness) for post in attacked if post.witness]
-    stood = stood[:: 1 + len(stood) // SAMPLE][: max(SAMPLE * 3 // 4, SAMPLE - len(fell))]
-    chosen = stood + fell[:: 1 + len(fell) // SAMPLE][: SAMPLE - len(stood)]
-    if not chosen:
-        return None
+    variants: Sequence[tuple[int, Seen]], texts: Sequence[str], threads: Sequence[Thread | None], random: bool
+) -> Questions:
     return Questions(
-        [apply_edits(texts[index], seen.edits) for index, seen in chosen],
-        [threads[index] for index, _ in chosen],
-        np.array([seen.scores for _, seen in chosen]),
+        [apply_edits(texts[index], seen.edits) for index, seen in variants],
+        [threads[index] for index, _ in variants],
+        np.array([seen.scores for _, seen in variants]),
         random,
     )
 
 
 def judge(asked: Questions, draws: Scores) -> Finding:
     """Set the run's answers against those that the same texts got alone."""
-    off = int(strays(asked.recorded, draws[1:]).sum())
-    # A first draw strays from the others as often as the run's answer would if nothing else were at work.
-    by_chance = int(strays(draws[0], draws[1:]).sum())
     random = bool(np.ptp(draws, axis=0).max() > 1e-5)
+    return Finding(random, _too_many(asked.recorded, draws[0], draws[1:], random))
+
+
+def retry(flips: Questions, posts: Sequence[str], model: Model) -> Finding:
+    """Ask about flips again, apart from their posts and then beside them. Labels show most at a flip.
+
+    Randomness too rare for any probe shows here too, as flips that do not repeat.
+    """
+    apart = model.ask(flips.texts, flips.threads)
+    again = model.ask(flips.texts, flips.threads) if flips.random else apart
+    beside = model.ask([*flips.texts, *posts, *posts], flips.threads * 3)[: len(posts)]
+    lucky = _too_many(flips.recorded, apart, apart[None], random=False)
+    return Finding(lucky, _too_many(beside, again, apart[None], flips.random))
+
+
+def _too_many(answers: Scores, control: Scores, draws: Scores, random: bool) -> bool:
+    """Whether `answers` stray from `draws` more often than one more draw, the control, does."""
+    off, by_chance = (int(strays(one, draws).sum()) for one in (answers, control))
     # Rounding that varies with the batch can move a label that sits on the boundary, but seldom two.
-    allowed = by_chance + 3 * np.sqrt(off + by_chance) if random else 1 + len(asked.texts) // 64
-    return Finding(random, bool(off > allowed))
+    return off > (by_chance + 3.5 * (off + by_chance) ** 0.5 if random else 1 + len(answers) // 64)
 
 
 def ignores_text(

@@ -10,13 +10,12 @@ import numpy as np
 
 from rumorbench.attacks.search import Attack
 from rumorbench.data.task import Thread
-from rumorbench.engine.flags import SAMPLE
+from rumorbench.engine.flags import questions, witnesses
 from rumorbench.engine.journal import Journal
 from rumorbench.engine.model import Model, predictions
 from rumorbench.engine.probe import Probe
 from rumorbench.engine.sample import Sample
 from rumorbench.storage import cache_dir
-from rumorbench.threat.space import apply_edits
 
 
 def journal_path(identity: Any, sample: Sample, attacks: Sequence[Attack]) -> Path:
@@ -49,7 +48,8 @@ def same_model(
     if header["random"] or not probe.flat:
         return True
     # Two models can give the probe the same labels. They seldom agree on flips, which lie near the boundary.
-    fell = [(post.index, post.witness) for post in journal.finished.values() if post.witness][:SAMPLE]
-    texts = [apply_edits(posts[index], seen.edits) for index, seen in fell]
-    again = predictions(model.ask(texts, [threads[index] for index, _ in fell]))
-    return again.tolist() == [seen.prediction for _, seen in fell]
+    fell = witnesses(journal.posts())
+    flips = questions(fell, posts, threads, random=False)
+    return predictions(model.ask(flips.texts, flips.threads)).tolist() == [
+        seen.prediction for _, seen in fell
+    ]

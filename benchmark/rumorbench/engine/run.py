@@ -20,7 +20,7 @@ from rumorbench.engine.resume import header_of, journal_path, same_model
 from rumorbench.engine.sample import Sample
 from rumorbench.errors import IncompleteRun, RumorbenchError
 
-CHECK_QUERIES = 3 * TEXTS + 3 * flags.SAMPLE + flags.MOST_QUERIES
+CHECK_QUERIES = 4 * TEXTS + flags.SAMPLE + flags.MOST_QUERIES
 """The most that the probe, a resumed run's replay and the checks add to a run."""
 
 
@@ -115,19 +115,27 @@ def _attack(
 def _check(model: Model, sample: Sample, journal: Journal, first: Probe, copies: Copies | None) -> None:
     """Close the journal with the run's flags, or empty it if the run has to be done again."""
     posts, threads, random = journal.posts(), sample.threads(model.uses_threads), journal.header["random"]
-    finding = flags.Finding(random=False, dependent=False)
-    if asked := flags.questions(posts, sample.texts, threads, random):
+    alone = beside = flags.Finding()
+    unchecked = False
+    if guesses := flags.guesses(posts):
+        asked = flags.questions(guesses, sample.texts, threads, random)
         draws = copies.ask_afresh(asked, model, first) if copies else None
-        finding = flags.judge(asked, asked.ask(model) if draws is None else draws)
-    if finding.random and not random:
-        # Randomness too rare for the probe shows in the flips, which then were lucky draws.
+        unchecked = copies is not None and draws is None
+        alone = flags.judge(asked, asked.ask(model) if draws is None else draws)
+    if witnesses := flags.witnesses(posts):
+        flips = flags.questions(witnesses, sample.texts, threads, random)
+        beside = flags.retry(flips, [sample.texts[index] for index, _ in witnesses], model)
+    dependent = alone.dependent or beside.dependent
+    if not random and (alone.random or (beside.random and not dependent)):
         journal.start_over(journal.header | {"random": True})
         return
     others = [*sample.task.split(sample.split).texts, *sample.task.train.texts]
     found = {
         "flat-scores": first.flat or not model.has_scores,
-        "random-answers": random,
+        # Flips that do not repeat are explained by dependence as well.
+        "random-answers": first.random or alone.random or (random and not dependent),
         "ignores-text": flags.ignores_text(model, posts, threads, others),
-        "depends-on-other-queries": finding.dependent,
+        "depends-on-other-queries": dependent,
+        "memory-unchecked": unchecked,
     }
     journal.add_flags([flag for flag, raised in found.items() if raised])

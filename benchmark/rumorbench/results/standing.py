@@ -2,10 +2,13 @@
 
 import json
 import re
+from contextlib import suppress
 from hashlib import sha256
+from pathlib import Path
 
 from rumorbench.attacks.catalog import DEFAULT_BUDGET, RANKED
 from rumorbench.data.tasks import OFFICIAL_TASKS
+from rumorbench.errors import RumorbenchError
 from rumorbench.results.schema import Result
 from rumorbench.threat.pins import FINGERPRINTS, VERSION
 
@@ -36,10 +39,22 @@ def why_unranked(result: Result) -> list[str]:
     return [reason for reason, holds in reasons.items() if holds]
 
 
+def result_path(output: Path, result: Result) -> Path:
+    """A user's two data files can share a name, and neither's result may replace the other's."""
+    path = output / result.task.name / f"{file_stem(result)}.json"
+    with suppress(RumorbenchError):
+        if (
+            result.task.name not in OFFICIAL_TASKS
+            and Result.load(path).task.fingerprint != result.task.fingerprint
+        ):
+            return path.with_suffix(f".data={result.task.fingerprint[:8]}.json")
+    return path
+
+
 def file_stem(result: Result) -> str:
     """The entry, then each thing that is not the default."""
     task, settings = result.task, sorted(result.submission.settings.items())
-    tags = [f"{name}={value if isinstance(value, str) else json.dumps(value)}" for name, value in settings]
+    tags = [f"{name}={_spelled(value)}" for name, value in settings]
     tags += [f"seed={result.seed}"] * (result.seed != 0)
     tags += [f"split={task.split}"] * (task.split != "test")
     tags += [f"limit={task.limit}"] * (task.limit is not None)
@@ -49,6 +64,12 @@ def file_stem(result: Result) -> str:
     tags += [f"budget={result.budget}"] * (result.budget not in (None, DEFAULT_BUDGET))
     stem = ".".join(map(_safe, [result.entry, *tags]))
     return stem if len(stem.encode()) < 200 else _safe(stem)
+
+
+def _spelled(value: object) -> str:
+    """A word stands bare, unless it could be taken for another value."""
+    word = isinstance(value, str) and value[:1].isalpha() and value not in ("true", "false", "null")
+    return str(value) if word else json.dumps(value)
 
 
 def _safe(tag: str) -> str:
