@@ -13,10 +13,12 @@ if "RUMORBENCH_CACHE" not in os.environ:
     _cache = tempfile.TemporaryDirectory(prefix="rumorbench-tests-")
     os.environ["RUMORBENCH_CACHE"] = _cache.name
 
+_REAL_DATA = "RUMORBENCH_MIRROR", "RUMORBENCH_REAL_DATA"
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
 
 def pytest_runtest_setup(item):
-    if item.get_closest_marker("real_data") and not os.environ.get("RUMORBENCH_MIRROR"):
-        pytest.skip("needs the real data: set RUMORBENCH_MIRROR")
+    if item.get_closest_marker("real_data") and not any(map(os.environ.get, _REAL_DATA)):
+        pytest.skip("needs the real data: set RUMORBENCH_MIRROR, or RUMORBENCH_REAL_DATA=1 to download it")
