@@ -41,8 +41,12 @@ class _Randomness:
 def as_search(run: Callable[[Ask], Edits | None], seed: int) -> Search:
     """Each call that `run` makes to its argument suspends it, and becomes a yield."""
     randomness = _Randomness(seed)
-    runner = greenlet(run)
-    message: Any = lambda trials: runner.parent.switch(trials)  # type: ignore[union-attr]  # noqa: E731
+    runner: Any = greenlet(run)
+
+    def ask(trials: Sequence[Edits]) -> Answers:
+        return runner.parent.switch(trials)
+
+    message: Ask | Answers = ask
     try:
         while True:
             runner.parent = getcurrent()

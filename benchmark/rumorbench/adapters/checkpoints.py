@@ -59,7 +59,7 @@ def version_of(source: str, folder: Path) -> str:
     version = xxhash.xxh3_128()
     for path in sorted(path for pattern in (*_FILES, _OLDER_WEIGHTS) for path in folder.glob(pattern)):
         with path.open("rb") as file:
-            digest = hashlib.file_digest(file, xxhash.xxh3_128)  # type: ignore[arg-type]
+            digest = hashlib.file_digest(file, xxhash.xxh3_128)
         version.update(path.name.encode() + digest.digest())
     return version.hexdigest()
 

@@ -9,7 +9,9 @@ from scipy.special import softmax
 Logits = NDArray[np.float64]
 
 SAFETY = 4
-"""The margin is this many times the largest rounding error seen."""
+"""The margin is this many times the largest rounding error seen in the batch."""
+FIRST_SAFETY = 8
+"""And this many times the first guess. The worst of a thousand posts was five times the worst probe."""
 LEAST_MARGIN = 0.1
 SPOT_CHECKS = 2
 """So many of a batch's closest calls are redone however clear they look."""
@@ -36,10 +38,9 @@ def settle_close_calls(rough: Logits, redo: Callable[[NDArray[np.intp]], Logits]
     slopes = top * (1 - top)
     due, done = np.zeros((2, len(rough)), dtype=bool)
     due[np.argsort(gaps, kind="stable")[:SPOT_CHECKS]] = True
+    least = max(FIRST_SAFETY * error, LEAST_MARGIN)
     while True:
-        due |= (gaps < max(SAFETY * error, LEAST_MARGIN)) | (
-            2 * error > PROBABILITY_TOLERANCE / (slopes + 1e-12)
-        )
+        due |= (gaps < max(SAFETY * error, least)) | (2 * error > PROBABILITY_TOLERANCE / (slopes + 1e-12))
         rows = np.flatnonzero(due & ~done)
         if not len(rows):
             return logits
