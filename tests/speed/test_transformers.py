@@ -10,7 +10,7 @@ from rumorbench.adapters.huggingface import download_checkpoint, load_checkpoint
 from rumorbench.adapters.transformer import has_bfloat16
 from rumorbench.storage import cache_dir, made_once
 from rumorbench.threat.space import apply_edits
-from transformers import AutoModelForSequenceClassification, AutoTokenizer
+from transformers import AutoModelForSequenceClassification, AutoTokenizer, get_linear_schedule_with_warmup
 
 from tests import peer
 
@@ -19,7 +19,7 @@ pytestmark = [pytest.mark.real_data, pytest.mark.filterwarnings("ignore::Depreca
 THREE = list(peer.ATTACKS)
 ENCODERS = {
     "MiniLM": ("sentence-transformers/all-MiniLM-L6-v2", 3, 2e-4),
-    "BERT-base": ("google-bert/bert-base-uncased", 1, 1e-4),
+    "BERT-base": ("google-bert/bert-base-uncased", 3, 1e-4),
 }
 """Each one's name, epochs and learning rate."""
 
@@ -39,13 +39,14 @@ def fine_tune(task, encoder, epochs, rate, folder):
     tokenizer = AutoTokenizer.from_pretrained(source)
     model = AutoModelForSequenceClassification.from_pretrained(source, id2label=dict(enumerate(task.classes)))
     model.train().base_model.embeddings.requires_grad_(False)
+    model.base_model.encoder.layer[:-6].requires_grad_(False)
     posts = sorted(
         zip(task.train.texts, task.train.labels, strict=True), key=lambda post: len(tokenizer.encode(post[0]))
     )
     batches = [posts[first : first + 16] for first in range(0, len(posts), 16)] * epochs
     random.Random(0).shuffle(batches)
     optimizer = torch.optim.AdamW(model.parameters(), rate, fused=True)
-    decay = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0.1, len(batches))
+    schedule = get_linear_schedule_with_warmup(optimizer, len(batches) // 10, len(batches))
     for batch in batches:
         texts, labels = map(list, zip(*batch, strict=True))
         with torch.autocast("cpu", enabled=has_bfloat16(model.device)):
@@ -54,7 +55,7 @@ def fine_tune(task, encoder, epochs, rate, folder):
             ).loss
         loss.backward()
         optimizer.step()
-        decay.step()
+        schedule.step()
         optimizer.zero_grad()
     model.save_pretrained(folder)
     tokenizer.save_pretrained(folder)
@@ -73,7 +74,7 @@ class WellPadded(peer.ModelWrapper):
         return self.model(**self.tokenizer(texts, padding=True, return_tensors="pt")).logits
 
 
-@pytest.mark.parametrize(("name", "posts"), [("MiniLM", 40), ("BERT-base", 8)])
+@pytest.mark.parametrize(("name", "posts"), [("MiniLM", 40), ("BERT-base", 16)])
 def test_against_textattack(name, posts, task, benchmark, timed, ratio):
     folder = fine_tuned(name, task)
     result = benchmark.pedantic(rumorbench.evaluate, (folder, task, THREE), {"limit": posts, "fresh": True})
@@ -93,6 +94,7 @@ def test_against_textattack(name, posts, task, benchmark, timed, ratio):
     ]
     ratio(f"{name}: outcomes equal to TextAttack's in float32", 100 * sum(same) / len(same), unit="%")
 
+    assert result.clean.accuracy > 0.5, "fine-tuning failed, so this is not a typical model"
     flips = 0
     for post, row in zip(result.posts, rows, strict=True):
         claimed = {attempt.edits for attempt in post.attacks.values()} | {post.witness}
@@ -115,7 +117,12 @@ def test_against_the_models_bare_time(task, benchmark, timed, ratio):
             return predictor.predict_proba(texts)
 
     predictor.predict_proba(task.dev.texts)
-    result = benchmark.pedantic(rumorbench.evaluate, (Watched(), task, THREE), {"limit": 120, "fresh": True})
-    bare, _ = timed(lambda: predictor.predict_proba(asked))
-    ratio("MiniLM: our attack time / the same texts in one call", result.seconds.attack / bare, at_most=1.05)
+    result = benchmark.pedantic(rumorbench.evaluate, (Watched(), task, THREE), {"fresh": True})
+    asked.sort(key=len)
+    batches = [asked[first : first + 1024] for first in range(0, len(asked), 1024)]
+    bare, _ = timed(lambda: list(map(predictor.predict_proba, batches)))
+    ratio(
+        "MiniLM: our attack time / the same texts in full batches", result.seconds.attack / bare, at_most=1.05
+    )
+    ratio("MiniLM: our attack time / its part inside the model", result.seconds.attack / result.seconds.model)
     ratio("MiniLM: texts answered a second", len(asked) / bare, unit="/s")
