@@ -11,6 +11,7 @@ import numpy as np
 import torch
 import xxhash
 
+from rumorbench.adapters.transformer import has_bfloat16
 from rumorbench.errors import RumorbenchError
 from rumorbench.storage import cache_dir
 from rumorbench.zoo.fingerprint import fingerprint, thread_digest
@@ -38,7 +39,7 @@ class Remembered(Wrapper):
         adapters = [type(adapter) for adapter in _adapters(self)]
         libraries = [torch.__version__, version("transformers") if adapters else None]
         device = torch.cuda.get_device_name() if torch.cuda.is_available() else None
-        machine = device, torch.backends.cpu.get_cpu_capability(), torch.cpu._is_avx512_bf16_supported()
+        machine = device, torch.backends.cpu.get_cpu_capability(), has_bfloat16(torch.device("cpu"))
         return fingerprint(self.version, adapters, libraries, machine, packages=("rumorbench.adapters",))
 
     def scores(self, texts: list[str], threads: Threads) -> Scores:

@@ -39,6 +39,8 @@ class Scorer:
     def predict_proba(self, texts: list[str], threads: Threads = None) -> np.ndarray:
         if self.uses_threads and threads is None:
             raise RumorbenchError("This detector reads threads. Call it as predict_proba(texts, threads).")
+        if not len(texts):
+            return self.scores([""], [Thread()]).probabilities[:0]
         return self.scores(list(texts), threads).probabilities
 
 

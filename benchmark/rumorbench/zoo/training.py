@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from rumorbench.adapters.transformer import has_bfloat16
 from rumorbench.data.task import Examples
 from rumorbench.engine.protocol import TrainingTask
 from rumorbench.errors import RumorbenchError
@@ -57,7 +58,8 @@ def fit(
                 rates.step()
                 report(rates.last_epoch, steps, best)
             with _precision(detector):
-                reached = score(Trained(detector), task.dev)
+                # With no dev split, the latest weights count as the best.
+                reached = score(Trained(detector), task.dev) if len(task.dev) else max(best, 0) + 1
             stale += 1
             if reached > best or not best_state:
                 best, stale = reached, 0
@@ -96,6 +98,5 @@ def _annealed(step: int, steps: int) -> float:
 
 
 def _precision(detector: Detector) -> torch.autocast:
-    kind = detector.device.type
-    native = torch.cuda.is_bf16_supported() if kind == "cuda" else torch.cpu._is_avx512_bf16_supported()
-    return torch.autocast(kind, torch.bfloat16, enabled=detector.mixed_precision and native)
+    enabled = detector.mixed_precision and has_bfloat16(detector.device)
+    return torch.autocast(detector.device.type, torch.bfloat16, enabled=enabled)

@@ -35,6 +35,8 @@ def train(
 ) -> Trained:
     """`settings` are fields of the detector's `Schedule`, and keyword arguments of its class."""
     schedule, shape = _split(detector, settings)
+    if not len(task.train):
+        raise RumorbenchError(f"{task.name} has no training posts. Add a train split, or name another task.")
     with _seeded(task.seed):
         module = detector(task, **shape)
     threads = (task.train.threads, task.dev.threads) if module.uses_threads else None
@@ -60,7 +62,7 @@ def train(
     load_model(module, made_once(path, make))
     task.used_lexicons |= bool(_lexicons(path))
     module.eval()
-    return Trained(module, fingerprint(detector, shape, module.state_dict(), Trained), module.adapter())
+    return Trained(module, fingerprint(key, module.state_dict()), module.adapter())
 
 
 def _lexicons(path: Path) -> str | None:

@@ -28,7 +28,7 @@ class Course(NamedTuple):
 
 
 class CSI(ThreadDetector):
-    schedule = Schedule(epochs=30, patience=8, rate=3e-3)
+    schedule = Schedule(epochs=25, patience=25, rate=3e-3, anneal=True)
 
     def __init__(self, task: TrainingTask, hours: int = 12, dropout: float = 0.2) -> None:
         super().__init__()

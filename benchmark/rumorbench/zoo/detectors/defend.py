@@ -33,7 +33,7 @@ class SentenceEncoder(nn.Module):
 
 
 class Defend(ThreadDetector):
-    schedule = Schedule(epochs=20, patience=5, rate=3e-3)
+    schedule = Schedule(epochs=12, patience=12, rate=5e-3, anneal=True)
 
     def __init__(self, task: TrainingTask, replies: int = 10, dropout: float = 0.3) -> None:
         super().__init__()

@@ -27,7 +27,7 @@ class Neighbourhood(NamedTuple):
 
 
 class GLAN(ThreadDetector):
-    schedule = Schedule(epochs=20, patience=5, rate=2e-3)
+    schedule = Schedule(epochs=12, patience=12, rate=2e-3, anneal=True)
 
     def __init__(self, task: TrainingTask, replies: int = 30, users: int = 64, dropout: float = 0.5) -> None:
         super().__init__()

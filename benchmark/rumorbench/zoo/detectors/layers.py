@@ -14,7 +14,8 @@ WIDTHS = (3, 4, 5)
 
 def linear(inputs: Tensor, weight: Tensor) -> Tensor:
     """`inputs @ weight.T`. Large products go to oneDNN, which on AMD is four times as fast as the default."""
-    if inputs.is_cpu and inputs.numel() * len(weight) > 2e7 and torch.backends.mkldnn.is_available():
+    suited = inputs.is_cpu and torch.backends.mkldnn.is_available() and not torch.is_autocast_enabled("cpu")
+    if suited and inputs.numel() * len(weight) > 2e7:
         rows = inputs.flatten(0, -2)
         # oneDNN compiles a kernel for each new shape.
         padded = functional.pad(rows, (0, 0, 0, -len(rows) % 64))

@@ -1,10 +1,13 @@
 """The task that TL-CNN learns first."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
 from rumorbench.data.downloads import fetch
+from rumorbench.data.labels import label_key
+from rumorbench.data.table import Columns
 from rumorbench.data.task import Examples
 from rumorbench.engine.protocol import TrainingTask
 from rumorbench.errors import RumorbenchError
@@ -23,33 +26,38 @@ def yelp_sentences() -> tuple[list[str], list[int]]:
     return texts, labels
 
 
-def _dataset(source: str) -> tuple[list[str], list[int]]:
-    from datasets import load_dataset
+def _dataset(source: str, columns: Columns) -> tuple[list[str], list[int]]:
+    """The train split of `hf://owner/name` or of a folder, or the whole of one file."""
+    from rumorbench.data.folders import names_in, read_card, split_files
+    from rumorbench.data.formats import read_table
+    from rumorbench.data.hub import snapshot
 
-    try:
-        rows = load_dataset(source, split="train")
-    except Exception as error:  # The hub's errors share no base class.
+    path = snapshot(source) if source.startswith("hf://") else Path(source).expanduser()
+    if not path.exists():
         raise RumorbenchError(
-            f"Could not load the transfer source {source!r}: {error} Name a Hugging Face dataset, or a "
-            f"dataset's folder, with a train split. The default is {YELP!r}."
-        ) from error
-    strings = [name for name, kind in rows.features.items() if "string" in str(getattr(kind, "dtype", ""))]
-    columns = ["text"] if "text" in strings else [name for name in strings if name != "label"]
-    if len(columns) != 1 or "label" not in rows.column_names:
-        raise RumorbenchError(
-            f"The transfer source {source!r} has the columns {', '.join(rows.column_names)}. "
-            "It needs 'label', and 'text' or just one other column of strings."
+            f"There is no transfer source {source!r}. Name {YELP}, a file, a folder or hf://owner/name."
         )
-    pairs = [pair for pair in zip(rows[columns[0]], rows["label"], strict=True) if None not in pair]
+    files = [path]
+    if path.is_dir():
+        card = read_card(path)
+        splits = split_files(names_in(path, card), card, path)
+        files = [path / name for name in splits.get("train") or splits.get(None, [])]
+    try:
+        tables = [read_table(file, columns).columns for file in files]
+    except RumorbenchError as error:
+        hint = "The columns of a transfer source are named by the settings text_column and label_column."
+        raise RumorbenchError(f"{error} {hint}") from None
+    rows = (row for table in tables for row in zip(table["text"], table["label"], strict=True))
+    pairs = [(str(text), label_key(str(label))) for text, label in rows if text and label not in (None, "")]
     numbers = {label: number for number, label in enumerate(sorted({label for _, label in pairs}))}
     if len(numbers) < 2:
-        raise RumorbenchError(f"The transfer source {source!r} has fewer than two classes. Name another.")
+        raise RumorbenchError(f"The transfer source {source!r} needs training texts of two classes or more.")
     return [text for text, _ in pairs], [numbers[label] for _, label in pairs]
 
 
-def source_task(task: TrainingTask, source: str) -> TrainingTask:
+def source_task(task: TrainingTask, source: str, columns: Columns) -> TrainingTask:
     """`source`, with a twentieth held out as dev. Its weights are shared between target tasks."""
-    texts, labels = yelp_sentences() if source == YELP else _dataset(source)
+    texts, labels = yelp_sentences() if source == YELP else _dataset(source, columns)
     order = np.random.default_rng(0).permutation(len(texts)).tolist()
     held = 1 + len(order) // 20
     dev, train = (

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import torch
 from torch import Tensor
 
 from rumorbench.adapters.checkpoints import HUB, download_checkpoint
 from rumorbench.engine.protocol import TrainingTask
 from rumorbench.zoo.detector import Detector, Schedule
+from rumorbench.zoo.fingerprint import fingerprint
 from rumorbench.zoo.words import MAX_TOKENS, Words
 
 MINILM, BERT_BASE = "sentence-transformers/all-MiniLM-L6-v2", "google-bert/bert-base-uncased"
@@ -21,7 +23,7 @@ def download_encoder(encoder: str) -> Path:
 
 
 class Transformer(Detector):
-    schedule = Schedule(epochs=8, patience=8, batch=16, rate=1.5e-4, anneal=True)
+    schedule = Schedule(epochs=8, patience=8, batch=32, rate=3e-4, anneal=True)
     mixed_precision = True
 
     def __init__(self, task: TrainingTask, encoder: str = MINILM) -> None:
@@ -30,7 +32,7 @@ class Transformer(Detector):
 
         super().__init__()
         folder = download_encoder(encoder)
-        self.tokenizer = AutoTokenizer.from_pretrained(folder)
+        self.tokenizer = AutoTokenizer.from_pretrained(folder, padding_side="right")
         verbosity = logging.get_verbosity()
         logging.set_verbosity_error()  # It would warn that the new head needs training.
         try:
@@ -39,6 +41,9 @@ class Transformer(Detector):
             ).float()
         finally:
             logging.set_verbosity(verbosity)
+        # The weight cache goes by the starting state, which so covers the configuration and the tokenizer.
+        described = fingerprint([file.read_bytes() for file in sorted(folder.glob("*.json"))])
+        self.register_buffer("checkpoint", torch.tensor(list(described.encode())))
         # A word seen in training then stays beside its unseen synonyms, and half of MiniLM needs no update.
         self.model.get_input_embeddings().requires_grad_(False)
 
@@ -51,7 +56,15 @@ class Transformer(Detector):
         return Words(self.model.get_input_embeddings().weight, ids, mask.bool(), ids)
 
     def forward(self, words: Words) -> Tensor:
-        return self.model(inputs_embeds=words.vectors, attention_mask=words.mask.long()).logits
+        # A third of a batch is padding. Running it in three parts, by length, spares most of that.
+        lengths, order = words.mask.sum(1).sort()
+        vectors, logits = words.vectors, []
+        for rows, sizes in zip(order.chunk(3), lengths.chunk(3), strict=True):
+            part = rows, slice(int(sizes[-1]))
+            logits.append(
+                self.model(inputs_embeds=vectors[part], attention_mask=words.mask[part].long()).logits
+            )
+        return torch.cat(logits)[order.argsort()]
 
     def adapter(self) -> Any:
         from rumorbench.adapters.huggingface import TransformerPredictor
@@ -60,7 +73,7 @@ class Transformer(Detector):
 
 
 class BertBase(Transformer):
-    schedule = Schedule(epochs=5, patience=5, batch=16, rate=6e-5, anneal=True)
+    schedule = Schedule(epochs=5, patience=5, batch=32, rate=1e-4, anneal=True)
 
     def __init__(self, task: TrainingTask, encoder: str = BERT_BASE) -> None:
         super().__init__(task, encoder)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 import torch
 from torch import Tensor, nn
 
+from rumorbench.data.table import Columns
 from rumorbench.engine.protocol import TrainingTask
 from rumorbench.zoo.detector import Detector, Schedule
 from rumorbench.zoo.detectors.layers import Convolutions, Dense
@@ -45,9 +46,12 @@ class WordCNN(Detector):
 class Strawman(WordCNN):
     """All but the output layer starts from the same CNN trained on `source`."""
 
-    def __init__(self, task: TrainingTask, source: str = YELP) -> None:
+    def __init__(
+        self, task: TrainingTask, source: str = YELP, text_column: str = "text", label_column: str = "label"
+    ) -> None:
         super().__init__(task)
-        basic = train(source_task(task, source), WordCNN, epochs=1).detector.state_dict()
+        first = source_task(task, source, Columns(text_column, label_column))
+        basic = train(first, WordCNN, epochs=1).detector.state_dict()
         self.load_state_dict({name: basic[name] for name in basic if "output" not in name}, strict=False)
 
 
