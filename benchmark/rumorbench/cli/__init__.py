@@ -1,5 +1,7 @@
 """The command line. Each command imports what it needs when it runs, which keeps `--help` quick."""
 
+import atexit
+import gc
 import sys
 
 import typer
@@ -22,6 +24,9 @@ app.add_typer(upkeep.ci, name="ci")
 
 
 def main() -> None:
+    # Imports and searches make many objects and few cycles. Scanning them costs a fifth of a short run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="rumorbench")
     except (RumorbenchError, OSError) as error:

@@ -8,10 +8,12 @@ from itertools import accumulate
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from rumorbench.attacks.catalog import AUDIT
 from rumorbench.engine.episode import Asking, Attacked, Case, Episode, Plan
 from rumorbench.engine.model import Model, Scores
 
-_MOST_POSTS = 96
+_MOST_POSTS = 512
+_MOST_AUDITS = 96  # Each holds a megabyte or so of matrices.
 _MOST_CHARACTERS = 50_000
 _thread_pools = cache(ThreadpoolController)
 
@@ -35,10 +37,11 @@ def attack_cases(
 ) -> Iterator[Attacked]:
     """Yield posts as they finish. `on_round` is told how many posts' worth of work is under way."""
     upcoming = iter(cases)
+    most = _MOST_AUDITS if any(attack.name == AUDIT for attack in plan.attacks) else _MOST_POSTS
     waiting: list[_Waiting] = []
     while True:
         characters = sum(len(post.episode.case.text) for post in waiting)
-        while len(waiting) < _MOST_POSTS and characters < _MOST_CHARACTERS and (case := next(upcoming, None)):
+        while len(waiting) < most and characters < _MOST_CHARACTERS and (case := next(upcoming, None)):
             episode = Episode(case, plan)
             steps = episode.play()
             try:

@@ -132,7 +132,7 @@ class Episode:
         label = self.case.label
         scores = yield from self._scores(trials)
         chosen = predictions(scores)
-        wrong = np.flatnonzero(chosen != label).tolist()
+        wrong = [row for row, guess in enumerate(chosen.tolist()) if guess != label]
         if self.plan.random:
             for row in wrong:
                 if self._allows(attack, trials[row]):

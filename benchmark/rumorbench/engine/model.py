@@ -23,7 +23,8 @@ _SUM_TOLERANCE = 0.02  # bfloat16, or probabilities rounded to two places
 
 
 def predictions(scores: Scores) -> NDArray[np.intp]:
-    return np.where(scores.any(axis=-1), scores.argmax(axis=-1), REFUSED)
+    chosen = scores.argmax(axis=1)
+    return chosen if scores.all() else np.where(scores.any(axis=1), chosen, REFUSED)
 
 
 class Model:

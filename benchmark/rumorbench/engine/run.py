@@ -117,10 +117,10 @@ def _check(model: Model, sample: Sample, journal: Journal, first: Probe, copies:
     posts, threads, random = journal.posts(), sample.threads(model.uses_threads), journal.header["random"]
     alone = beside = flags.Finding()
     unchecked = False
-    if guesses := flags.guesses(posts):
+    if copies and (guesses := flags.guesses(posts)):
         asked = flags.questions(guesses, sample.texts, threads, random)
-        draws = copies.ask_afresh(asked, model, first) if copies else None
-        unchecked = copies is not None and draws is None
+        draws = copies.ask_afresh(asked, model, first)
+        unchecked = draws is None
         alone = flags.judge(asked, asked.ask(model) if draws is None else draws)
     if witnesses := flags.witnesses(posts):
         flips = flags.questions(witnesses, sample.texts, threads, random)

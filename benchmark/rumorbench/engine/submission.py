@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import sha256
+from importlib.util import cache_from_source
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -96,12 +97,9 @@ def _run_file(path: Path) -> ModuleType:
     module.__file__ = str(path)
     sys.modules[module.__name__] = module
     cloudpickle.register_pickle_by_value(module)
-    # Python trusts bytecode whose source has the same size and second, so it can miss a quick edit.
-    writes_bytecode, sys.dont_write_bytecode = sys.dont_write_bytecode, True
     try:
         exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
     finally:
-        sys.dont_write_bytecode = writes_bytecode
         _adopt_neighbours(path.parent)
     return module
 
@@ -120,6 +118,9 @@ def _adopt_neighbours(folder: Path) -> None:
         ):
             _neighbours.add(name)
             cloudpickle.register_pickle_by_value(module)
+            # Python trusts bytecode whose source has the same size and second, so it can miss an edit.
+            with suppress(OSError):
+                Path(cache_from_source(file)).unlink()
 
 
 def source_hash(path: str | Path) -> str:

@@ -126,7 +126,7 @@ def _of_object(model: Any) -> Submission:
     origin = model if hasattr(model, "__name__") and not built else type(model)
     code = f"{origin.__module__}.{origin.__qualname__}"
     with suppress(OSError, TypeError):
-        code += inspect.getsource(origin)
+        code += _digest(repr(Path(inspect.getfile(origin)).read_bytes()))
     submission = Submission(origin.__name__.strip("<>"), model, _digest(code))
     return replace(submission, builder=lambda task: model) if built or not callable(model) else submission
 
