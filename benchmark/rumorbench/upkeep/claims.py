@@ -1,0 +1,123 @@
+"""Retest the papers' claims on the board's results. `python -m rumorbench.upkeep.claims` updates the page."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from rumorbench.display.markup import markdown_table, percent, points
+from rumorbench.results.bootstrap import difference_interval
+from rumorbench.results.compare import holds, measure_name
+from rumorbench.results.paired import LEVEL, holm, sign_flip_p
+from rumorbench.results.schema import Result
+from rumorbench.upkeep.papers import CLAIMS, ENSEMBLE_FIGURES, GREEDY, PAPER_ROWS, TRANSFER_F1, Claim
+
+PAGE = Path("docs/claims.md")
+MARK = "<!-- Generated from here on: python -m rumorbench.upkeep.claims -->\n"
+Results = Mapping[tuple[str, str], Result]
+"""By task and entry."""
+_NOT_RUN = "not yet run"
+
+
+def judge(claim: Claim, results: Results) -> tuple[str, list[str], list[list[str]]]:
+    """The verdict, each tested pair's own, and a table row for each."""
+    rows, gaps, p_values, intervals = [], [], [], []
+    for better, worse, measure in claim.pairs:
+        first, second = results.get((claim.task, better)), results.get((claim.task, worse))
+        if first and second:
+            pairs = zip(first.posts, second.posts, strict=True)
+            by_post = np.array([holds(one, measure) - holds(other, measure) for one, other in pairs])
+            events = [post.event for post in first.posts]
+            gaps.append(by_post.mean())
+            p_values.append(sign_flip_p(by_post, events))
+            intervals.append(difference_interval(by_post.astype(float), events))
+            reach = " to ".join(map(points, intervals[-1]))
+            rows.append([f"`{better}` − `{worse}`", measure_name(measure), points(gaps[-1]), reach])
+    if claim.slack:
+        sides = [
+            "for" if low > -claim.slack else "against" if high < -claim.slack else "close"
+            for low, high in intervals
+        ]
+    else:
+        # One contrary pair refutes the claim, so only that side has many chances and needs the correction.
+        sides = [
+            "for" if gap > 0 and p < LEVEL else "against" if gap < 0 and corrected < LEVEL else "close"
+            for gap, p, corrected in zip(gaps, p_values, holm(p_values), strict=True)
+        ]
+    verdict = _verdict(sides)
+    if sides and len(sides) < len(claim.pairs) and "against" not in sides:
+        verdict += " so far"
+    return verdict, sides, [[*row, side] for row, side in zip(rows, sides, strict=True)]
+
+
+def _verdict(sides: Sequence[str]) -> str:
+    if not sides:
+        return _NOT_RUN
+    return "does not hold" if "against" in sides else "too close to tell" if "close" in sides else "holds"
+
+
+def tables(results: Results) -> str:
+    summary, details = [], []
+    for claim in CLAIMS:
+        verdict, sides, rows = judge(claim, results)
+        counts = [*map(sides.count, ("for", "close", "against")), len(claim.pairs) - len(sides)]
+        summary.append([claim.words, f"**{verdict}**", *map(str, counts)])
+        head = ["Pair", "Measure", "Points", "95% interval", "Side"]
+        details += [f"### {claim.words}", markdown_table(head, rows, "llrrl")] if rows else []
+    parts = [
+        "## Verdicts",
+        markdown_table(["Claim", "Verdict", "Pairs for", "Close", "Against", "Not run"], summary, "llrrrr"),
+        "## Twitter15, beside the ensemble paper",
+        "Accuracy in percent, with the paper's in brackets.",
+        markdown_table(["Entry", "Clean", *GREEDY, "Robust"], _ensemble_rows(results), "lrrrrr"),
+        "## FBN, beside the transfer paper",
+        markdown_table(
+            ["Entry", "Paper's F1", "Macro-F1", "Rumor F1", "Clean", "Robust"],
+            _transfer_rows(results),
+            "lrrrrr",
+        ),
+        "## Every pair",
+        *details,
+    ]
+    return "\n\n".join(parts) + "\n"
+
+
+def _ensemble_rows(results: Results) -> list[list[str]]:
+    rows = []
+    for detector, figures in ENSEMBLE_FIGURES.items():
+        for suffix, theirs in zip(PAPER_ROWS, figures, strict=True):
+            result = results.get(("twitter15", detector + suffix))
+            ours = (
+                [result.clean.accuracy, *(result.attacks[name].accuracy for name in GREEDY)] if result else []
+            )
+            cells = [
+                f"{percent(ours[at]) if ours else '–'} ({percent(paper)})" for at, paper in enumerate(theirs)
+            ]
+            robust = percent(result.robust_accuracy or 0) if result else _NOT_RUN
+            rows.append([f"`{detector}{suffix}`", *cells, robust])
+    return rows
+
+
+def _transfer_rows(results: Results) -> list[list[str]]:
+    rows = []
+    for entry, paper in TRANSFER_F1.items():
+        cells = ["–", "–", "–", _NOT_RUN]
+        if result := results.get(("fbn", entry)):
+            clean = result.clean
+            cells = list(
+                map(percent, (clean.macro_f1, clean.f1, clean.accuracy, result.robust_accuracy or 0))
+            )
+        rows.append([f"`{entry}`", percent(paper) if paper else "–", *cells])
+    return rows
+
+
+def page(root: Path) -> str:
+    """The page's own introduction, and its tables made anew."""
+    loaded = map(Result.load, sorted(root.glob("leaderboard/results/*/*.json")))
+    results = {(result.task.name, result.entry): result for result in loaded}
+    introduction = (root / PAGE).read_text(encoding="utf-8").partition(MARK)[0]
+    return f"{introduction}{MARK}\n{tables(results)}"
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(Path()), encoding="utf-8")

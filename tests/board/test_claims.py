@@ -1,0 +1,38 @@
+from pathlib import Path
+
+import pytest
+from rumorbench.results.compare import CLEAN, ROBUST
+from rumorbench.upkeep.claims import PAGE, judge, page
+from rumorbench.upkeep.papers import Claim
+
+from tests.board.made import fates, made
+
+ROOT = Path(__file__).parents[2]
+RESULTS = {
+    ("twitter15", entry): made(entry, fates(*counts))
+    for entry, counts in {"strong": (300, 60, 40), "near": (297, 63, 40), "weak": (200, 100, 100)}.items()
+}
+
+
+@pytest.mark.parametrize(
+    ("pairs", "verdict"),
+    [
+        ([("strong", "weak"), ("near", "weak")], "holds"),
+        # Three posts to none is p = 0.25.
+        ([("strong", "weak"), ("strong", "near")], "too close to tell"),
+        ([("strong", "weak"), ("weak", "near")], "does not hold"),
+        ([("strong", "weak"), ("strong", "absent")], "holds so far"),
+        ([("strong", "absent")], "not yet run"),
+    ],
+)
+def test_a_claim_needs_every_pair_and_falls_to_one(pairs, verdict):
+    assert judge(Claim("", tuple((*pair, ROBUST) for pair in pairs)), RESULTS)[0] == verdict
+
+
+@pytest.mark.parametrize(("entry", "verdict"), [("near", "holds"), ("weak", "does not hold")])
+def test_slack_allows_a_small_loss(entry, verdict):
+    assert judge(Claim("", ((entry, "strong", CLEAN),), slack=0.05), RESULTS)[0] == verdict
+
+
+def test_the_claims_page_matches_the_committed_results():
+    assert (ROOT / PAGE).read_text("utf-8") == page(ROOT), "Run: python -m rumorbench.upkeep.claims"
