@@ -16,7 +16,7 @@ from rumorbench.zoo.words import Words
 
 
 def pgd(
-    task: TrainingTask, detector: type[Detector], steps: int = 2, radius: float = 0.05, **settings: Any
+    task: TrainingTask, detector: type[Detector], steps: int = 2, radius: float = 0.02, **settings: Any
 ) -> Trained:
     """`radius` is a share of the norm of the post's own vectors, so one value suits any embedding."""
     require_count("steps", steps)
