@@ -1,0 +1,50 @@
+"""Skeletons as the unit vectors of a frozen sentence encoder."""
+
+import re
+from collections.abc import Sequence
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from rumorbench.adapters.checkpoints import version_of
+from rumorbench.storage import made_once
+from rumorbench.zoo.certified.skeleton import BLANK
+from rumorbench.zoo.detectors.transformer import download_encoder
+from rumorbench.zoo.fingerprint import fingerprint
+from rumorbench.zoo.words import MAX_TOKENS
+
+_UNREAD = re.compile(rf"\b(?:{BLANK}|url)\b", re.IGNORECASE)
+_BATCH = 64
+
+
+class Encoder:
+    """It runs in float32 and pads nothing, so a text's vector does not depend on its batch."""
+
+    def __init__(self, name: str) -> None:
+        from transformers import AutoModel, AutoTokenizer
+
+        folder = download_encoder(name)
+        self.tokenizer = AutoTokenizer.from_pretrained(folder)
+        self.model = AutoModel.from_pretrained(folder).float().eval()
+        self.version = version_of(str(folder), folder)
+
+    @torch.inference_mode()
+    def encode(self, skeletons: Sequence[str]) -> np.ndarray:
+        limit = min(MAX_TOKENS, self.tokenizer.model_max_length)
+        texts = [_UNREAD.sub("", skeleton) for skeleton in skeletons]
+        pieces = self.tokenizer(texts, truncation=True, max_length=limit)["input_ids"]
+        vectors = torch.empty(len(texts), self.model.config.hidden_size)
+        by_length = sorted((len(ids), row) for row, ids in enumerate(pieces))
+        for _, run in groupby(by_length, lambda pair: pair[0]):
+            for rows in torch.tensor([row for _, row in run]).split(_BATCH):
+                states = self.model(torch.tensor([pieces[row] for row in rows])).last_hidden_state
+                vectors[rows] = states.mean(1)
+        return torch.nn.functional.normalize(vectors).numpy()
+
+    def cached(self, skeletons: Sequence[str], folder: Path) -> np.ndarray:
+        """For the training posts, whose vectors cost more than all the rest of training."""
+        key = fingerprint(self.version, ascii(skeletons), Encoder.encode)
+        path = made_once(folder / f"skeletons-{key}.npy", lambda path: np.save(path, self.encode(skeletons)))
+        return np.load(path)

@@ -1,0 +1,27 @@
+"""MiniLM under two defenses of our own. docs/certified.md describes them."""
+
+from functools import partial
+from typing import Any
+
+from rumorbench import Predictor, TrainingTask, entry
+from rumorbench.zoo import Transformer
+from rumorbench.zoo.defenses import freelb as ascent
+from rumorbench.zoo.defenses.variants import variant_trained
+from rumorbench.zoo.detectors.transformer import MINILM, download_encoder
+
+declare = partial(entry, plain="minilm", heavy=True, downloads=partial(download_encoder, MINILM))
+
+
+def epochs(task: TrainingTask) -> dict[str, Any]:
+    """Both defenses pass over a post several times, so a large task gets fewer epochs."""
+    return {"epochs": 6 if len(task.train) < 2000 else 2}
+
+
+@declare(title="MiniLM + training on variants")
+def build(task: TrainingTask, **settings: Any) -> Predictor:
+    return variant_trained(task, Transformer, **epochs(task) | settings)
+
+
+@declare(title="MiniLM + FreeLB++", paper="Searching for an Effective Defender (Li et al., 2021)")
+def freelb(task: TrainingTask, **settings: Any) -> Predictor:
+    return ascent.freelb(task, Transformer, **epochs(task) | settings)
