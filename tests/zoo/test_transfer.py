@@ -29,7 +29,7 @@ def moved_in_each_stage(detector, task):
 
 def test_tl_cnn_moves_one_layer_at_a_time_and_the_strawman_all_at_once(task, reviews):
     stages = moved_in_each_stage(zoo.TLCNN(task, reviews), task)
-    assert stages == [{"output"}, {"convolutions"}, {"hidden"}, {"output"}]
+    assert stages == [{"output"}, {"hidden"}, {"convolutions"}, {"output"}]
     assert moved_in_each_stage(zoo.Strawman(task, reviews), task) == [{"convolutions", "hidden", "output"}]
 
 

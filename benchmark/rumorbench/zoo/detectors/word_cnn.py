@@ -24,7 +24,7 @@ def adaptive(parameters: Iterable[nn.Parameter], rate: float) -> torch.optim.Opt
 class WordCNN(Detector):
     """Every layer is trained at once, at one base rate."""
 
-    schedule = Schedule(epochs=15, patience=4, batch=50, rate=1e-3)
+    schedule = Schedule(epochs=20, patience=6, batch=50, rate=1e-3)
 
     def __init__(self, task: TrainingTask) -> None:
         super().__init__()
@@ -59,5 +59,5 @@ class TLCNN(Strawman):
     """The same transfer, tuned a layer at a time with the others frozen."""
 
     def stages(self, schedule: Schedule) -> Iterator[torch.optim.Optimizer]:
-        for layer, factor in ((self.output, 3), (self.convolutions, 1), (self.hidden, 0.3), (self.output, 1)):
+        for layer, factor in ((self.output, 1), (self.hidden, 5), (self.convolutions, 2), (self.output, 1)):
             yield adaptive(layer.parameters(), factor * schedule.rate)
