@@ -80,6 +80,11 @@ def asked():
     return total
 
 
+def recognising(result):
+    """A resumed run asks the probe twice, and then the flips that were saved."""
+    return 128 + sum(post["witness"] is not None for post in result["posts"])
+
+
 def stop_halfway(cli, monkeypatch, total, fault="raise OSError('the service is down')"):
     with monkeypatch.context() as patch:
         patch.setenv("AFTER", str(total // 2))
@@ -97,7 +102,7 @@ def test_a_model_that_raises_or_ctrl_c_loses_no_answer(cli, monkeypatch, unbroke
     assert stop_halfway(cli, monkeypatch, total, fault).code == code
     assert cli(*COMMAND).code == 0
     assert saved() == result
-    assert asked() == total + 128  # the probe, again
+    assert total < asked() <= total + recognising(result)
     assert not list(Path("cache/runs").glob("*.jsonl"))
 
 
@@ -175,7 +180,7 @@ def test_a_second_task_that_fails_keeps_the_first_ones_work(cli, monkeypatch, un
         raise Stop
     asked()
     cli(*COMMAND)
-    assert (saved(), asked()) == (unbroken[0], 128)
+    assert (saved(), asked()) == (unbroken[0], recognising(unbroken[0]))
 
 
 def test_workers_give_the_same_result_from_one_build(cli, unbroken):

@@ -128,11 +128,12 @@ def test_a_refusal_counts_as_wrong():
     assert (result.clean.accuracy, result.robust_accuracy) == (59 / 60, 0)
 
 
-def test_class_names_in_another_order_are_refused():
-    names = [("true", "false")[label] for label in DEMO.train.labels]
+@pytest.mark.parametrize("classes", [("true", "false"), ("non-rumor", "Rumour")])
+def test_class_names_in_another_order_are_refused(classes):
+    names = [classes[label] for label in DEMO.train.labels]
     model = make_pipeline(TfidfVectorizer(), LogisticRegression()).fit(DEMO.train.texts, names)
     with pytest.raises(ModelError, match="Train on the integer"):
-        Model(model, ("true", "false"))
+        Model(model, [name.lower().replace("ou", "o") for name in classes])
 
 
 def test_a_thread_is_the_same_object_for_every_variant_of_its_post():

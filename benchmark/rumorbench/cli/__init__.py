@@ -15,9 +15,16 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (evaluate.evaluate, new.new, attack.attack, verify.verify):
-    app.command()(command)
-for command in (results.compare, results.report, results.leaderboard, upkeep.fill):
+for command in (
+    evaluate.evaluate,
+    new.new,
+    attack.attack,
+    verify.verify,
+    results.compare,
+    results.report,
+    results.leaderboard,
+    upkeep.fill,
+):
     app.command()(command)
 app.add_typer(data.app, name="data")
 app.add_typer(upkeep.ci, name="ci")

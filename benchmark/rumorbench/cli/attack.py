@@ -29,8 +29,8 @@ def attack(
     from rumorbench.threat.words import cap, count_words
 
     chosen = Options(attacks=attack, seed=seed, settings=options.settings_of(setting))
-    source = find_source(model, options.pairs("--map-class", map_class), trust_remote_code)
     loaded = load_task(task, text_column=text_column, label_column=label_column, non_rumor=non_rumor)
+    source = find_source(model, options.pairs("--map-class", map_class), trust_remote_code)
     post, became = attack_post(source, loaded, text, chosen)
 
     say("The model says ", (class_name(loaded.classes, post.prediction), "bold"), ".")

@@ -1,5 +1,6 @@
 """`rumorbench evaluate`."""
 
+from contextlib import chdir
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Annotated
@@ -58,7 +59,7 @@ def evaluate(
     from rumorbench.engine.sample import Sample
     from rumorbench.evaluation.api import Evaluator, Options, most_queries
     from rumorbench.evaluation.resolve import find_source
-    from rumorbench.results.standing import result_path
+    from rumorbench.results.standing import keep_previous, result_path
 
     chosen = Options(
         attacks=attack,
@@ -72,15 +73,18 @@ def evaluate(
         workers=workers,
         scheduler=scheduler,
     )
+    # The submission may change the working directory.
+    home = Path.cwd()
     source = find_source(model, options.pairs("--map-class", map_class), trust_remote_code)
     evaluator, submission = Evaluator(source, chosen), source.submission
     if fail_under is not None and not any(one.name in RANKED for one in evaluator.attacks):
         raise RumorbenchError("--fail-under guards robust accuracy, which needs --attack default too.")
     names = task or list(filter(submission.supports, options.DEFAULT_TASKS)) or submission.about.tasks or ()
-    tasks = [
-        load_task(name, text_column=text_column, label_column=label_column, non_rumor=non_rumor)
-        for name in dict.fromkeys(names)
-    ]
+    with chdir(home):
+        tasks = [
+            load_task(name, text_column=text_column, label_column=label_column, non_rumor=non_rumor)
+            for name in dict.fromkeys(names)
+        ]
     if len({one.name for one in tasks}) < len(tasks):
         raise RumorbenchError("Two tasks have the same name, so their results would too. Rename one file.")
     if dry_run:
@@ -90,7 +94,8 @@ def evaluate(
             say(f"{one.name}: at most {most:,} queries for {len(sample):,} posts")
         say(("A model that answers at random takes more, to confirm each label.", "dim"))
         return
-    _check_writable(output)
+    with chdir(home):
+        _check_writable(output)
 
     weak = []
     try:
@@ -98,10 +103,14 @@ def evaluate(
             for one in tasks:
                 with progress_bar(one.name) as progress:
                     result = evaluator.evaluate(one, progress)
-                path = result_path(output, result)
-                result.save(path)
+                with chdir(home):
+                    path = result_path(output, result)
+                    previous = keep_previous(path, result)
+                    result.save(path)
                 show_result(result, one.split(split))
                 say(f"\nSaved {path}")
+                if previous:
+                    say(f"It replaces the result of other code, which is now {previous}")
                 if fail_under is not None and (result.robust_accuracy or 0) < fail_under:
                     weak.append(f"{result.robust_accuracy:.4f} on {one.name}")
     except KeyboardInterrupt:

@@ -86,7 +86,7 @@ def show_result(result: Result, split: Split) -> None:
         table.add_column(heading, justify="right")
     for name, one in result.attacks.items():
         cells = f"{one.accuracy:.3f}", f"{one.success_rate:.3f}", f"{one.mean_queries:,.1f}"
-        table.add_row(_text(name), *cells, f"{one.words_changed:.1%}")
+        table.add_row(_text(name), *cells, f"{one.words_changed:.1%}" if one.words_changed else "-")
     Console().print(table)
 
     for name, one in result.attacks.items():

@@ -14,6 +14,7 @@ from rumorbench.engine.batching import attack_cases
 from rumorbench.engine.blame import users_code
 from rumorbench.engine.episode import Attacked, Case, Plan
 from rumorbench.engine.model import Model
+from rumorbench.engine.probe import Probe
 from rumorbench.errors import IncompleteRun, RumorbenchError, require_extra
 
 _MOST_POSTS_A_TASK = 48
@@ -56,6 +57,7 @@ class _Job:
     """What every task shares. The scheduler keeps it, so it outlives any worker."""
 
     recipe: bytes
+    probe: Probe
     classes: Sequence[str]
     plan: Plan
     path: list[str]
@@ -78,7 +80,13 @@ def _attack(job: _Job, cases: list[Case]) -> tuple[list[Attacked], int, float]:
         if job.model is None:
             sys.path += [place for place in job.path if place not in sys.path]
             with users_code("Loading the model on a worker"):
-                job.model = Model(pickle.loads(job.recipe)(), job.classes)
+                model = Model(pickle.loads(job.recipe)(), job.classes)
+            if not job.probe.resembles(model.ask(job.probe.texts, job.probe.threads)):
+                raise RumorbenchError(
+                    "A worker's copy of the model gives other answers than the original. Look for state that "
+                    "pickling misses, such as Python's hash() of a string, or run without workers."
+                )
+            job.model = model
         job.model.queries, job.model.seconds = 0, 0.0
         return list(attack_cases(job.model, job.plan, cases)), job.model.queries, job.model.seconds
 
@@ -86,6 +94,7 @@ def _attack(job: _Job, cases: list[Case]) -> tuple[list[Attacked], int, float]:
 def attack_on_workers(
     client: Any,
     recipe: bytes,
+    probe: Probe,
     model: Model,
     plan: Plan,
     cases: Iterable[Case],
@@ -99,7 +108,7 @@ def attack_on_workers(
     from distributed import KilledWorker, as_completed
 
     with warnings.catch_warnings(action="ignore"):  # Dask warns of a large graph.
-        packed = cloudpickle.dumps(_Job(recipe, model.classes, plan, sys.path))
+        packed = cloudpickle.dumps(_Job(recipe, probe, model.classes, plan, sys.path))
         job = client.submit(_unpack, packed, pure=False)
     upcoming, running = iter(cases), as_completed(loop=client.loop)
     while True:

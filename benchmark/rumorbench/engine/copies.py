@@ -1,9 +1,10 @@
 """Copies of a model from before its first query, for workers and for the check in a fresh process."""
 
+import re
 from collections.abc import Callable
 from contextlib import ExitStack, closing
-from functools import partial
-from hashlib import file_digest
+from functools import _lru_cache_wrapper, lru_cache, partial
+from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -17,10 +18,27 @@ from rumorbench.engine.probe import Probe
 from rumorbench.errors import RumorbenchError
 
 _SMALL_BYTES = 100 << 20
+# A pickled six-byte integer is an id(), which changes with the process. scikit-learn's vectorizers hold one.
+_ADDRESS = re.compile(rb"\x8a\x06.{6}", re.DOTALL)
 
 
 def _itself(predictor: Any) -> Any:
     return predictor
+
+
+def _cached(function: Callable[..., Any], parameters: dict[str, Any]) -> Any:
+    return lru_cache(**parameters)(function)
+
+
+class _Pickler(cloudpickle.Pickler):
+    def reducer_override(self, obj: Any) -> Any:
+        """A cached function is otherwise pickled by name, and no other process has its module."""
+        if (
+            isinstance(obj, _lru_cache_wrapper)
+            and obj.__module__ in cloudpickle.list_registry_pickle_by_value()
+        ):
+            return _cached, (obj.__wrapped__, obj.cache_parameters())
+        return super().reducer_override(obj)
 
 
 class Copies(ExitStack):
@@ -37,7 +55,7 @@ class Copies(ExitStack):
         """The reason, if it fails. Any object can fail to pickle, in any way."""
         try:
             with self._recipe.open("wb") as file:
-                cloudpickle.dump(make, file)
+                _Pickler(file).dump(make)
         except Exception as error:
             return str(error) or type(error).__name__
         return None
@@ -56,8 +74,11 @@ class Copies(ExitStack):
             return type(self._predictor).__qualname__
         if self._failure:
             return uuid4().hex
+        digest = sha256()
         with self._recipe.open("rb") as file:
-            return file_digest(file, "sha256").hexdigest()
+            while chunk := file.read(1 << 24):
+                digest.update(_ADDRESS.sub(b"", chunk))
+        return digest.hexdigest()
 
     def warm_up(self) -> None:
         """Let a small model's fresh process do its imports during the run."""

@@ -1,4 +1,4 @@
-"""The files that a submission reads while it is built, so that new weights count as a new model."""
+"""The files that a model reads when built or first asked, so that new weights count as a new model."""
 
 import os
 import sys
@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from hashlib import file_digest
+from importlib.util import source_from_cache
+from pathlib import Path
 from typing import Any
 
 from xxhash import xxh3_64
@@ -39,6 +41,17 @@ def watching_reads(digests: dict[str, str]) -> Iterator[None]:
     finally:
         paths = _watchers.pop()
     for path in paths:
-        if not path.startswith(_IGNORED) and not path.endswith(".pyc") and os.path.isfile(path):  # noqa: PTH113
-            with suppress(OSError), open(path, "rb") as file:  # noqa: PTH123
-                digests[path] = file_digest(file, xxh3_64).hexdigest()
+        # An import may read only the bytecode.
+        with suppress(ValueError):
+            path = source_from_cache(path)
+        if not path.startswith(_IGNORED) and (digest := digest_of(path)):
+            digests.setdefault(path, digest)
+
+
+def digest_of(path: str) -> str | None:
+    """None for what is no longer a readable file."""
+    with suppress(OSError):
+        if Path(path).is_file():
+            with Path(path).open("rb") as file:
+                return file_digest(file, xxh3_64).hexdigest()
+    return None

@@ -61,7 +61,7 @@ class Journal:
 
     def add_flags(self, flags: list[str]) -> None:
         self._write("flags", flags)
-        self.flags = flags
+        self.flags, self.advanced = flags, True
 
     def add_post(self, post: Attacked) -> None:
         self._write("post", post)

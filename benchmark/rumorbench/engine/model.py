@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rumorbench.attacks.search import REFUSED
+from rumorbench.data.labels import label_key
 from rumorbench.data.task import Thread
 from rumorbench.engine.blame import users_code
 from rumorbench.errors import IncompleteRun, ModelError
@@ -44,8 +45,10 @@ class Model:
         if not isinstance(self.batch_size, Integral) or int(self.batch_size) < 1:
             raise ModelError(f"The model's batch_size is {self.batch_size!r}. Use a whole number above 0.")
         # scikit-learn sorts class names, which would silently shuffle the columns.
-        own = tuple(getattr(predictor, "classes_", ())) if self.has_scores else ()
-        if own != self.classes and set(own) == set(self.classes):
+        own = list(map(str, getattr(predictor, "classes_", ()))) if self.has_scores else []
+        theirs, ours = (list(map(label_key, names)) for names in (own, self.classes))
+        indices = own == list(map(str, range(len(own))))
+        if not indices and any(key in ours and ours.index(key) != at for at, key in enumerate(theirs)):
             raise ModelError(
                 f"The model's classes_ are in the order {', '.join(own)}, and the task's are "
                 f"{', '.join(self.classes)}. Train on the integer task.train.labels."

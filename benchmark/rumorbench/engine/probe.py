@@ -36,6 +36,10 @@ class Probe:
         gaps = np.abs(scores - self.scores)
         return bool(gaps.mean() <= 2 * self.noise + 0.02 if self.random else gaps.max() <= _SAME)
 
+    def resembles(self, scores: Scores) -> bool:
+        """The same, allowing for another machine's rounding."""
+        return self.matches(scores) or bool((np.abs(scores - self.scores).max(axis=1) > 0.05).sum() <= 1)
+
 
 def probe(model: Model, posts: Sequence[str], threads: Sequence[Thread | None]) -> Probe:
     """Each text joins halves of two posts, so it tends to be a close call and gives no post away."""

@@ -11,8 +11,10 @@ import numpy as np
 from rumorbench.attacks.search import Attack
 from rumorbench.data.task import Thread
 from rumorbench.engine.flags import questions, witnesses
+from rumorbench.engine.fresh import strays
+from rumorbench.engine.inputs import digest_of
 from rumorbench.engine.journal import Journal
-from rumorbench.engine.model import Model, predictions
+from rumorbench.engine.model import Model
 from rumorbench.engine.probe import Probe
 from rumorbench.engine.sample import Sample
 from rumorbench.storage import cache_dir
@@ -33,23 +35,15 @@ def header_of(probe: Probe, reads: Mapping[str, str]) -> dict[str, Any]:
 
 
 def same_model(
-    journal: Journal,
-    model: Model,
-    reads: Mapping[str, str],
-    probe: Probe,
-    posts: Sequence[str],
-    threads: Sequence[Thread | None],
+    journal: Journal, model: Model, probe: Probe, posts: Sequence[str], threads: Sequence[Thread | None]
 ) -> bool:
     header = journal.header
     if not header or not probe.matches(np.array(header["probe"])):
         return False
-    if any(reads.get(path, digest) != digest for path, digest in header["reads"].items()):
+    if any(digest_of(path) not in (digest, None) for path, digest in header["reads"].items()):
         return False
-    if header["random"] or not probe.flat:
+    # The probe holds no substitute, and with labels alone it tells little. Flips are close calls on both.
+    flips = questions(witnesses(journal.posts()), posts, threads, random=False)
+    if header["random"] or not flips.texts:
         return True
-    # Two models can give the probe the same labels. They seldom agree on flips, which lie near the boundary.
-    fell = witnesses(journal.posts())
-    flips = questions(fell, posts, threads, random=False)
-    return predictions(model.ask(flips.texts, flips.threads)).tolist() == [
-        seen.prediction for _, seen in fell
-    ]
+    return not strays(flips.recorded, model.ask(flips.texts, flips.threads)[None]).any()

@@ -1,8 +1,10 @@
 """A whole run of a built model: the probe, the attacks and the checks."""
 
+import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, NamedTuple
 
 from rumorbench.attacks.catalog import AUDIT
@@ -13,6 +15,7 @@ from rumorbench.engine.batching import attack_cases
 from rumorbench.engine.cluster import attack_on_workers
 from rumorbench.engine.copies import Copies
 from rumorbench.engine.episode import Attacked, Plan
+from rumorbench.engine.inputs import watching_reads
 from rumorbench.engine.journal import Journal, open_journal
 from rumorbench.engine.model import Model
 from rumorbench.engine.probe import TEXTS, Probe, probe
@@ -22,6 +25,7 @@ from rumorbench.errors import IncompleteRun, RumorbenchError
 
 CHECK_QUERIES = 4 * TEXTS + flags.SAMPLE + flags.MOST_QUERIES
 """The most that the probe, a resumed run's replay and the checks add to a run."""
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,8 @@ class Built:
 class Outcome(NamedTuple):
     posts: list[Attacked]
     flags: list[str]
+    advanced: bool
+    """Whether this sitting added anything to what was saved."""
 
 
 @contextmanager
@@ -48,6 +54,7 @@ def run(
     *,
     fresh: bool = False,
     client: Any = None,
+    advanced: bool = False,
     on_progress: Callable[[float], None] = lambda done: None,
 ) -> Iterator[Outcome]:
     """The journal is kept until the block ends well, so that a result that fails to save is not lost."""
@@ -58,20 +65,24 @@ def run(
         with Copies(
             model.predictor, built.rebuild, wanted=audited or bool(client) or not built.identity
         ) as copies:
-            recipe = copies.for_workers() if client else b""
+            workers = partial(attack_on_workers, client, copies.for_workers() if client else b"")
             identity = [built.identity or copies.digest(), getattr(model.predictor, "version", None)]
             journal = kept.enter_context(open_journal(journal_path(identity, sample, attacks)))
+            journal.advanced = advanced
             with _demanding_progress(model, journal):
-                first = probe(model, sample.texts, threads)
-                if fresh or not same_model(journal, model, built.reads, first, sample.texts, threads):
+                with watching_reads(built.reads):
+                    first = probe(model, sample.texts, threads)
+                if fresh or not same_model(journal, model, first, sample.texts, threads):
+                    if journal.header and not fresh:
+                        _log.warning("Starting over: the model differs from the one whose run was saved.")
                     journal.start_over(header_of(first, built.reads))
                 if audited and journal.flags is None:
                     copies.warm_up()
                 while journal.flags is None:
                     plan = Plan(attacks, prior_of(sample.task) if audited else None, journal.header["random"])
-                    _attack(model, plan, sample, journal, client, recipe, on_progress)
+                    _attack(model, plan, sample, journal, client and partial(workers, first), on_progress)
                     _check(model, sample, journal, first, copies if audited else None)
-        yield Outcome(journal.posts(), journal.flags)
+        yield Outcome(journal.posts(), journal.flags, journal.advanced)
 
 
 @contextmanager
@@ -93,8 +104,7 @@ def _attack(
     plan: Plan,
     sample: Sample,
     journal: Journal,
-    client: Any,
-    recipe: bytes,
+    on_workers: Callable[..., Iterator[Attacked]] | None,
     on_progress: Callable[[float], None],
 ) -> None:
     def report(part: float = 0) -> None:
@@ -103,8 +113,8 @@ def _attack(
     left = [index for index in range(len(sample)) if index not in journal.finished]
     cases = sample.cases(left, plan.attacks, sample.threads(model.uses_threads), journal.known)
     report()
-    if client:
-        for post in attack_on_workers(client, recipe, model, plan, cases, len(left)):
+    if on_workers:
+        for post in on_workers(model, plan, cases, len(left)):
             journal.add_post(post)
             report()
     else:

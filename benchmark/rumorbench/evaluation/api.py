@@ -97,7 +97,7 @@ class Evaluator(ExitStack):
         super().__init__()
         self.source, self.options = source, options
         self.attacks = find_attacks(options.attacks, options.budget)
-        self.queries = 0
+        self.queries, self.advanced = 0, False
         self._client: Any = None
 
     def evaluate(self, task: Task, progress: Progress = lambda stage, done, total: None) -> schema.Result:
@@ -125,10 +125,11 @@ class Evaluator(ExitStack):
                 self.attacks,
                 fresh=options.fresh,
                 client=self._client,
+                advanced=self.advanced,
                 on_progress=lambda done: progress("Attacking", done, len(sample)),
             )
         )
-        self.queries = built.model.queries
+        self.queries, self.advanced = built.model.queries, outcome.advanced
         seconds = {"build": ready - started, "attack": perf_counter() - ready, "model": built.model.seconds}
 
         about, posts = submission.about, [_post(sample, post) for post in outcome.posts]

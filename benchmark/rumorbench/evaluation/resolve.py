@@ -64,13 +64,14 @@ def find_source(
     if not named:
         return Source(_of_object(model))
     reads: dict[str, str] = {}
+    again = str(model) if str(model).startswith(HUB) else str(Path(model).absolute())
     with watching_reads(reads):
         submission = (
             _of_checkpoint(str(model), dict(class_map or {}), trust_remote_code)
             if checkpoint
             else _of_file(str(model))
         )
-    return Source(submission, reads, partial(find_source, model, class_map, trust_remote_code))
+    return Source(submission, reads, partial(find_source, again, class_map, trust_remote_code))
 
 
 def build(source: Source, task: TrainingTask, settings: Mapping[str, Any]) -> Any:

@@ -91,7 +91,7 @@ def attack_survivors(
     )
     unique = replace(built, identity=uuid4().hex)
     with run(unique, again, attacks, on_progress=lambda done: on_progress(done, len(chosen))) as outcome:
-        posts, flags = outcome
+        posts, flags, _ = outcome
     hidden = {*NEVER_RANKED, "random-answers"}.intersection(flags).difference(result.flags)
     if any(post.witness for post in result.posts):
         hidden.discard("ignores-text")  # Survivors alone cannot show that a model does.

@@ -11,7 +11,9 @@ from rumorbench.threat.space import Edits
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Count = Annotated[int, Field(ge=0)]
-Flag = Literal["flat-scores", "random-answers", "ignores-text", "depends-on-other-queries", "memory-unchecked"]
+Flag = Literal[
+    "flat-scores", "random-answers", "ignores-text", "depends-on-other-queries", "memory-unchecked"
+]
 
 
 class Record(BaseModel):

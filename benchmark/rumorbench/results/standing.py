@@ -5,6 +5,7 @@ import re
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
+from shutil import copyfile
 
 from rumorbench.attacks.catalog import DEFAULT_BUDGET, RANKED
 from rumorbench.data.tasks import OFFICIAL_TASKS
@@ -49,6 +50,14 @@ def result_path(output: Path, result: Result) -> Path:
         ):
             return path.with_suffix(f".data={result.task.fingerprint[:8]}.json")
     return path
+
+
+def keep_previous(path: Path, result: Result) -> Path | None:
+    """An edited model, or another of the same name, takes over the file. The last one's result is copied."""
+    with suppress(RumorbenchError):
+        if Result.load(path).submission_hash != result.submission_hash:
+            return copyfile(path, path.with_suffix(".json.previous"))
+    return None
 
 
 def file_stem(result: Result) -> str:
