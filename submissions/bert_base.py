@@ -1,3 +1,6 @@
+# /// script
+# dependencies = ["rumorbench[models]"]
+# ///
 """BERT-base, fine-tuned on the post alone. Its defenses need a GPU."""
 
 from rumorbench.zoo import BertBase, paper_entries

@@ -1,3 +1,6 @@
+# /// script
+# dependencies = ["rumorbench[models]"]
+# ///
 """The certified detector, which docs/certified.md describes.
 
 It learns from the dev split too. To measure it there, add `--set with_dev=false`.

@@ -1,3 +1,6 @@
+# /// script
+# dependencies = ["rumorbench[models]"]
+# ///
 """Char-CNN: six convolutions over one-hot characters."""
 
 from typing import Any

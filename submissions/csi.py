@@ -1,3 +1,6 @@
+# /// script
+# dependencies = ["rumorbench[models]"]
+# ///
 """CSI: an LSTM over a thread's hours, joined with a score for its users."""
 
 from rumorbench.zoo import CSI, paper_entries

@@ -1,3 +1,6 @@
+# /// script
+# dependencies = ["rumorbench[models]"]
+# ///
 """dEFEND: co-attention between a post's sentences and its replies."""
 
 from rumorbench.zoo import Defend, paper_entries

@@ -1,3 +1,6 @@
+# /// script
+# dependencies = ["rumorbench[models]"]
+# ///
 """GLAN: attention over a post's replies, and over the graph of users and posts."""
 
 from rumorbench.zoo import GLAN, paper_entries

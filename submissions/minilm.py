@@ -1,3 +1,6 @@
+# /// script
+# dependencies = ["rumorbench[models]"]
+# ///
 """The ensemble paper's BERT, on a six-layer encoder that a CPU can afford. `--set encoder=` names another."""
 
 from functools import partial

@@ -1,3 +1,6 @@
+# /// script
+# dependencies = ["rumorbench[models]"]
+# ///
 """RCNN: each word with its recurrent context, max-pooled."""
 
 from typing import Any

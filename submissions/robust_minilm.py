@@ -1,3 +1,6 @@
+# /// script
+# dependencies = ["rumorbench[models]"]
+# ///
 """MiniLM under two defenses of our own. docs/certified.md describes them."""
 
 from functools import partial

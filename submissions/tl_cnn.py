@@ -1,3 +1,6 @@
+# /// script
+# dependencies = ["rumorbench[models]"]
+# ///
 """TL-CNN: a word CNN that learns review polarity first. `--set source=` names another dataset."""
 
 from typing import Any

@@ -1,3 +1,6 @@
+# /// script
+# dependencies = ["rumorbench[models]"]
+# ///
 """VDCNN: nine character convolutions with batch norm and k-max pooling."""
 
 from typing import Any
