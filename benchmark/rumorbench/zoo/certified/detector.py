@@ -110,15 +110,24 @@ class Certified(Scorer):
         self._sums.update(sums)
         for skeleton in list(self._sums)[:-_MOST_SKELETONS]:
             del self._sums[skeleton]
-        for skeleton, own in sums.items():
-            if new := sorted(words[skeleton] - own.terms.keys()):
-                terms = self.settings.shared * self.neighbours.word_scores(new, own.gates)
-                terms += self.settings.linear * self.linear.word_scores(new)
-                own.terms.update(zip(new, SHARPNESS * own.scale * terms, strict=True))
+        self._add_terms(
+            [(own, sorted(words[skeleton].difference(own.terms))) for skeleton, own in sums.items()]
+        )
         return sums
+
+    def _add_terms(self, missing: list[tuple[_Sum, list[str]]]) -> None:
+        missing = [(own, words) for own, words in missing if words]
+        rows = {word: row for row, word in enumerate({word for _, words in missing for word in words})}
+        if not rows:
+            return
+        linear = self.settings.linear * self.linear.word_scores(list(rows))
+        for own, words in missing:
+            shared = self.settings.shared * self.neighbours.word_scores(words, own.gates)
+            terms = SHARPNESS * own.scale * (shared + linear[[rows[word] for word in words]])
+            own.terms.update(zip(words, terms, strict=True))
 
     def _read(self, skeletons: list[str]) -> Iterable[_Sum]:
         scale = scales(skeletons)
-        near, gates = self.neighbours.read(skeletons, self.encoder.encode(skeletons))
+        near, gates = self.neighbours.read(skeletons, self.encoder.recall(skeletons))
         linear = self.linear.skeleton_scores(skeletons) * scale[:, None] + self.linear.bias
         return map(_Sum, SHARPNESS * (near + self.settings.linear * linear), scale, map(np.copy, gates))

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -17,6 +18,7 @@ from rumorbench.zoo.words import MAX_TOKENS
 
 _UNREAD = re.compile(rf"\b(?:{BLANK}|url)\b", re.IGNORECASE)
 _BATCH = 64
+_MOST_KNOWN = 20_000
 
 
 class Encoder:
@@ -29,6 +31,19 @@ class Encoder:
         self.tokenizer = AutoTokenizer.from_pretrained(folder)
         self.model = AutoModel.from_pretrained(folder).float().eval()
         self.version = version_of(str(folder), folder)
+        self._known: dict[str, np.ndarray] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_known": {}}
+
+    def recall(self, skeletons: Sequence[str]) -> np.ndarray:
+        """Skeletons that differ only in their blanks, as when an attack deletes a word, are encoded once."""
+        if len(self._known) > _MOST_KNOWN:
+            self._known.clear()
+        texts = [" ".join(_UNREAD.sub("", skeleton).split()) for skeleton in skeletons]
+        if new := [text for text in dict.fromkeys(texts) if text not in self._known]:
+            self._known.update(zip(new, self.encode(new), strict=True))
+        return np.stack([self._known[text] for text in texts])
 
     @torch.inference_mode()
     def encode(self, skeletons: Sequence[str]) -> np.ndarray:

@@ -23,7 +23,8 @@ class Parts(NamedTuple):
 
 def split(text: str, vocabulary: frozenset[str]) -> Parts:
     """It uses no tagger, since an edit can change the tags of the words around it."""
-    words, pieces, done = {}, [], 0
+    pieces: list[str] = []
+    words, done = {}, 0
     # Here every full stop ends a sentence. Otherwise an edit that writes "rep." would close the next word.
     for _, start, end, _ in candidates(text.replace(".", "!")):
         word = text[start:end]

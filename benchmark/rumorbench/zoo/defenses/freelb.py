@@ -33,7 +33,7 @@ def freelb_loss(detector: Detector, batch: Batch, steps: int, stride: float) -> 
     length = stride * torch.linalg.matrix_norm(words.vectors.detach() * mask, keepdim=True)
 
     def step_along(direction: Tensor) -> Tensor:
-        return length * torch.nn.functional.normalize(direction * mask, dim=(1, 2), eps=1e-30)
+        return length * torch.nn.functional.normalize(direction * mask, dim=(1, 2), eps=1e-30)  # type: ignore[arg-type]
 
     def share(shift: Tensor) -> Tensor:
         return cross_entropy(classify(words + shift).float(), batch.labels) / steps
