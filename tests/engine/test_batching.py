@@ -1,4 +1,6 @@
+import tracemalloc
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -13,6 +15,7 @@ from rumorbench.engine.sample import Sample, stratified
 from rumorbench.errors import ModelError
 from rumorbench.evaluation.api import most_queries
 from rumorbench.evaluation.resolve import find_attacks
+from rumorbench.threat.pins import FINGERPRINTS
 from rumorbench.threat.space import Slot, Space
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
@@ -164,6 +167,32 @@ def test_a_builder_sees_no_test_split_and_is_marked_when_it_takes_substitutes():
         for one in (plain, defended)
     ]
     assert marks == [False, True]
+
+
+def test_a_builder_is_told_when_dev_is_under_attack():
+    told = []
+    for split in ("test", "dev"):
+        rumorbench.evaluate(
+            lambda task: told.append(task.dev_is_attacked) or word_model(),
+            "demo",
+            "textfooler",
+            split=split,
+            limit=2,
+        )
+    assert told == [False, True]
+
+
+def test_a_long_posts_variants_are_never_all_in_memory():
+    post = "secret " * 800 + "." * 90_000
+    task = replace(DEMO, test=replace(DEMO.test, texts=[post], labels=[0], ids=["1"], events=["1"]))
+    model, asked = Function(lambda text: asked.append(len(text)) or [1, 0]), []
+    tracemalloc.start()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delitem(FINGERPRINTS, "demo")
+        rumorbench.evaluate(model, task, "pwws-wordnet")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert sum(asked) > 400e6 > 100e6 > peak
 
 
 def test_a_limit_takes_nested_samples_in_the_classes_proportions():

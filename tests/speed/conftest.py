@@ -1,11 +1,19 @@
 """Speed is stated as ratios measured in one run. They are printed with their targets, never asserted."""
 
+import compileall
 import operator
 from time import perf_counter
 
 import pytest
+import rumorbench
 
 RATIOS = pytest.StashKey[list[tuple[str, str, str, str]]]()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _bytecode():
+    """pip compiles what it installs, our peers included, but not an editable checkout."""
+    compileall.compile_dir(rumorbench.__path__[0], quiet=1)
 
 
 @pytest.fixture

@@ -33,6 +33,17 @@ def build(task):
     model = make_pipeline(TfidfVectorizer(), LogisticRegression(C=30))
     return Slow(model.fit(task.train.texts, task.train.labels))
 """
+STEADY = """
+import numpy as np
+
+class Steady:
+    def predict_proba(self, texts):
+        doubts = np.array([len(text) for text in texts]) / 1e6
+        return np.roll(np.column_stack([1 - doubts, doubts]), {label}, axis=1)
+
+def build(task):
+    return Steady()
+"""
 
 
 @pytest.fixture
@@ -94,12 +105,16 @@ def test_ten_times_the_posts(command, tmp_path, benchmark, ratio):
 
 
 def test_posts_near_the_length_limit(command, tmp_path, ratio):
-    posts = write_posts(tmp_path / "long.csv", 3, joined=1200)
+    """The model is nearly free and never flips, so that every search runs to its end."""
+    posts = write_posts(tmp_path / "long.csv", 1, joined=1200)
+    (tmp_path / "steady.py").write_text(STEADY.format(label=rumorbench.load_task(posts).test.labels[0]))
     longest = max(map(len, rumorbench.load_task(posts).test.texts))
-    seconds, peak = command("evaluate", TFIDF, "--task", posts)
-    model = Result.load(tmp_path / "results/long/tfidf.json").seconds.model
-    ratio(f"3 posts of {longest:,} characters ({seconds:.0f} s) / the model's time", seconds / model)
-    ratio(f"3 posts of {longest:,} characters: peak memory", peak, at_most=2048, unit="MB")
+    seconds, peak = command("evaluate", "steady.py", "--task", posts)
+    queries = sum(
+        one.mean_queries for one in Result.load(tmp_path / "results/long/steady.json").attacks.values()
+    )
+    ratio(f"a post of {longest:,} characters, {queries:,.0f} queries", seconds, unit="s")
+    ratio(f"a post of {longest:,} characters: peak memory", peak, at_most=2048, unit="MB")
 
 
 @pytest.mark.parametrize("task", ["demo", "fbn-events"])

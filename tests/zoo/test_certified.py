@@ -142,6 +142,8 @@ def test_the_submission_learns_from_dev_unless_told_not_to(shared_task, tiny_ber
 
     assert unseen < 0.5 and learnt > 0.9
     assert task.used_lexicons
+    tuning = build(replace(task, dev_is_attacked=True), encoder=tiny_bert)
+    assert np.mean(tuning.predict_proba(dev.texts).argmax(1) == wrong) == unseen
 
 
 def test_cross_validation_cannot_learn_shuffled_labels_from_copies(shared_task, tiny_bert, unpinned):

@@ -16,6 +16,7 @@ from rumorbench.engine.model import Scores
 from rumorbench.errors import IncompleteRun, RumorbenchError
 
 _SECONDS_BETWEEN_SAVES = 5
+_MOST_UNSAVED_CHARACTERS = 1 << 25
 
 
 class Journal:
@@ -30,7 +31,7 @@ class Journal:
         """Set once the run is whole and checked."""
         self.known: defaultdict[int, Known] = defaultdict(dict)
         self._unsaved: list[tuple[list[int], list[str], Scores]] = []
-        self._saved_at = monotonic()
+        self._saved_at, self._characters = monotonic(), 0
         self._file = path.open("a+b", buffering=0)
         self._read()
 
@@ -73,12 +74,16 @@ class Journal:
     def add_answers(self, posts: list[int], texts: list[str], scores: Scores) -> None:
         self._unsaved.append((posts, texts, scores))
         self.advanced = True
-        if monotonic() - self._saved_at > _SECONDS_BETWEEN_SAVES:
+        self._characters += sum(map(len, texts))
+        if (
+            monotonic() - self._saved_at > _SECONDS_BETWEEN_SAVES
+            or self._characters > _MOST_UNSAVED_CHARACTERS
+        ):
             self.save_answers()
 
     def save_answers(self) -> None:
         """Only the answers of posts still under attack are worth the disk."""
-        batches, self._unsaved, self._saved_at = self._unsaved, [], monotonic()
+        batches, self._unsaved, self._saved_at, self._characters = self._unsaved, [], monotonic(), 0
         rows = [
             (index, key_of(texts[row]), scores[row].tolist())
             for posts, texts, scores in batches

@@ -30,6 +30,8 @@ class TrainingTask:
     cache_dir: Path
     train: Examples
     dev: Examples
+    dev_is_attacked: bool = False
+    """True under `--split dev`, when a model that also learns from dev must leave it out."""
     used_lexicons: bool = field(default=False, init=False)
 
     def __post_init__(self) -> None:
@@ -41,14 +43,14 @@ class TrainingTask:
         self._spaces: dict[str, Spaces] = {}
 
     @classmethod
-    def of(cls, task: Task, seed: int = 0) -> "TrainingTask":
+    def of(cls, task: Task, seed: int = 0, split: str = "test") -> "TrainingTask":
         train, dev = (
             Examples(list(split.texts), list(split.labels), split.load_threads)
             for split in (task.train, task.dev)
         )
         folder = cache_dir() / "models" / f"{task.name}-{task.fingerprint[:12]}"
         folder.mkdir(parents=True, exist_ok=True)
-        return cls(task.name, task.classes, seed, folder, train, dev)
+        return cls(task.name, task.classes, seed, folder, train, dev, split == "dev")
 
     def substitutes(self, text: str, lexicon: str = "mixed") -> Space:
         """The attacks' substitutes for a post. Calling this marks the entry as trained on them."""

@@ -114,7 +114,7 @@ class Evaluator(ExitStack):
             self._client = self.enter_context(connect(options.workers, options.scheduler))
 
         progress("Building the model", 0, None)
-        started, training = perf_counter(), TrainingTask.of(task, options.seed)
+        started, training = perf_counter(), TrainingTask.of(task, options.seed, options.split)
         built = build_model(self.source, task, training, options)
         built.model.queries = self.queries
         ready = perf_counter()
@@ -180,7 +180,9 @@ def build_model(source: Source, task: Task, training: TrainingTask, options: Opt
         options.seed,
         sorted(options.settings.items()),
     ]
-    again = partial(rebuild, source.reload, TrainingTask.of(task, options.seed), options.settings)
+    again = partial(
+        rebuild, source.reload, TrainingTask.of(task, options.seed, options.split), options.settings
+    )
     return Built(model, identity, reads, again)
 
 

@@ -14,10 +14,10 @@ def recheck(
     result: Result, sample: Sample, source: Source, count: int, progress: Progress = lambda *_: None
 ) -> tuple[int, int]:
     """The numbers of answers replayed and of posts attacked again."""
-    options = Options(seed=result.seed, settings=result.submission.settings)
+    options = Options(split=sample.split, seed=result.seed, settings=result.submission.settings)
     progress("Building the model", 0, None)
     # The attacks get a model that has seen nothing, as the run's did.
-    training = TrainingTask.of(sample.task, result.seed)
+    training = TrainingTask.of(sample.task, result.seed, options.split)
     built = build_model(source, sample.task, training, options)
     names = [name for name in result.attacks if not name.startswith(RECIPE)]
     attacks = find_attacks(names, result.budget or DEFAULT_BUDGET) if names else []

@@ -22,7 +22,7 @@ MOST_POSTS = 15_000
 def certified(
     task: TrainingTask, encoder: Any = MINILM, with_dev: bool = False, **settings: Any
 ) -> Certified:
-    """With `with_dev` it learns from the dev split too, so figures on that split mean nothing."""
+    """With `with_dev` it learns from the dev split too, unless that split is the one under attack."""
     chosen = Settings.of(settings)
     return Certified(*_read(task, encoder, with_dev), chosen)
 
@@ -51,7 +51,9 @@ def cross_validate(task: TrainingTask, encoder: str = MINILM, **settings: Any) -
 def _read(task: TrainingTask, encoder: str, with_dev: bool) -> tuple[Posts, frozenset[str], Encoder]:
     if type(with_dev) is not bool:
         raise RumorbenchError(f"The setting with_dev is {with_dev!r}. Give true or false.")
-    splits = [task.train, task.dev] if with_dev and len(task.dev) else [task.train]
+    splits = (
+        [task.train, task.dev] if with_dev and len(task.dev) and not task.dev_is_attacked else [task.train]
+    )
     texts = [text for each in splits for text in each.texts]
     if len(texts) > MOST_POSTS:
         raise RumorbenchError(
