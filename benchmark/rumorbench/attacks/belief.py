@@ -2,7 +2,8 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg.lapack import dpotrf, dtrtri
+from scipy.linalg.blas import dtrsm
+from scipy.linalg.lapack import dpotrf, dpotrs
 from scipy.special import log_ndtr
 
 Array = NDArray[np.float64]
@@ -24,7 +25,8 @@ class Belief:
         self._prior, self._basis = mean, basis
         self.effects = mean
         size = basis.shape[1]
-        self._centre, self._root = np.zeros(size), np.eye(size)
+        # The mean of `z`, and the lower Cholesky factor of its precision.
+        self._centre, self._root = np.zeros(size), np.eye(size, order="F")
         self._rows = np.empty((0, size))
         # For each answer: its prior margin, its side, and its Gaussian stand-in's precision and shift.
         self._sites = np.empty((4, 0))
@@ -32,7 +34,7 @@ class Belief:
     def draw(self, rng: np.random.Generator, boldness: Array) -> Array:
         """Plausible effects, a row for each row of `boldness`, which scales their spread."""
         normals = rng.standard_normal((len(boldness), len(self._root))) * boldness
-        return self.effects + normals @ self._root @ self._basis.T
+        return self.effects + (self._basis @ dtrsm(1, self._root, normals.T, lower=1, trans_a=1)).T
 
     def learn(self, trials: Array, ahead: NDArray[np.bool_]) -> None:
         """Add answers (a 0/1 row of edits each, and whether the rival won), then refine every one once."""
@@ -42,7 +44,7 @@ class Belief:
         offset, side, precision, shift = sites = np.concatenate([self._sites, new], axis=1)
 
         # Each margin as all the other answers see it (Rasmussen and Williams 2006, section 3.6).
-        spread = rows @ self._root.T
+        spread = dtrsm(1, self._root, rows.T, lower=1).T
         variance = np.einsum("ij,ij->i", spread, spread)
         others = 1 / np.maximum(1 / variance - precision, 1e-3)
         centre = others * (rows @ self._centre / variance - shift)
@@ -59,6 +61,6 @@ class Belief:
         weighted = self._rows * np.sqrt(precision[useful])[:, None]
         total = weighted.T @ weighted
         total.flat[:: len(total) + 1] += 1
-        self._root = dtrtri(dpotrf(total.T, lower=1, overwrite_a=1)[0], lower=1, overwrite_c=1)[0]
-        self._centre = self._root.T @ (self._root @ (shift[useful] @ self._rows))
+        self._root = dpotrf(total.T, lower=1, overwrite_a=1, clean=0)[0]
+        self._centre = dpotrs(self._root, shift[useful] @ self._rows, lower=1)[0]
         self.effects = self._prior + self._basis @ self._centre

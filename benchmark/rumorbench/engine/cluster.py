@@ -32,9 +32,9 @@ def connect(workers: int, scheduler: str | None) -> Iterator[Any]:
         stack.enter_context(
             dask.config.set({"distributed.worker.daemon": False, "distributed.admin.tick.limit": "1h"})
         )
-        address = scheduler or stack.enter_context(
+        address: Any = scheduler or stack.enter_context(
             LocalCluster(
-                n_workers=workers,
+                n_workers=0,
                 threads_per_worker=1,
                 host="127.0.0.1",
                 dashboard_address=None,
@@ -43,6 +43,8 @@ def connect(workers: int, scheduler: str | None) -> Iterator[Any]:
                 silence_logs=logging.CRITICAL,
             )
         )
+        if not scheduler:
+            address.scale(workers)  # They start while the model is built.
         try:
             client = Client(address, timeout=10, set_as_default=False)
         except (OSError, ValueError) as error:
@@ -110,6 +112,9 @@ def attack_on_workers(
     with warnings.catch_warnings(action="ignore"):  # Dask warns of a large graph.
         packed = cloudpickle.dumps(_Job(recipe, probe, model.classes, plan, sys.path))
         job = client.submit(_unpack, packed, pure=False)
+    if client.cluster:
+        with users_code("Starting the workers"):
+            client.wait_for_workers(len(client.cluster.worker_spec), timeout=120)
     upcoming, running = iter(cases), as_completed(loop=client.loop)
     while True:
         workers = max(1, len(client.nthreads()))

@@ -22,8 +22,8 @@ _MOST_REMEMBERED = 20_000
 T = TypeVar("T")
 Asking = Generator[list[str], Scores, T]
 """Yields texts, is sent the model's scores for them, and returns a T."""
-Known = dict[int, list[float]]
-"""A post's answers so far, by the hash of their texts."""
+Known = dict[int, bytes]
+"""A post's rows of scores so far, by the hash of their texts. Bytes cost the garbage collector nothing."""
 
 
 @dataclass(frozen=True)
@@ -71,6 +71,14 @@ class Attacked(NamedTuple):
 
 def key_of(text: str) -> int:
     return xxh3_64_intdigest(text.encode("utf-8", "surrogatepass"))
+
+
+def packed(scores: Scores) -> list[bytes]:
+    return scores.view(f"V{scores.shape[1] * scores.itemsize}").ravel().tolist()
+
+
+def _unpacked(rows: list[bytes]) -> Scores:
+    return np.frombuffer(b"".join(rows)).reshape(len(rows), -1)
 
 
 class Episode:
@@ -150,19 +158,19 @@ class Episode:
         if len(known) > _MOST_REMEMBERED:
             self._forget()
         step = 1 + _REQUEST_CHARACTERS // (1 + len(post))
-        rows: list[list[float]] = []
+        rows: list[bytes] = []
         for first in range(0, len(trials), step):
             texts = [apply_edits(post, edits) for edits in trials[first : first + step]]
             keys = list(map(key_of, texts))
             if new := {key: text for key, text in zip(keys, texts, strict=True) if key not in known}:
-                known.update(zip(new, (yield list(new.values())).tolist(), strict=True))
+                known.update(zip(new, packed((yield list(new.values()))), strict=True))
             rows += map(known.__getitem__, keys)
-        return np.array(rows) if rows else np.empty((0, len(known[key_of(post)])))
+        return _unpacked(rows) if rows else _unpacked([known[key_of(post)]])[:0]
 
     def _forget(self) -> None:
         """Keep the post's own answer, and the wrong ones, since a search may yet return any of those."""
         known, own = self.case.known, key_of(self.case.text)
-        right = predictions(np.array(list(known.values()))) == self.case.label
+        right = predictions(_unpacked(list(known.values()))) == self.case.label
         for key, spare in zip(list(known), right.tolist(), strict=True):
             if spare and key != own:
                 del known[key]

@@ -11,7 +11,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from rumorbench.engine.episode import Attacked, Attempt, Known, Seen, key_of
+from rumorbench.engine.episode import Attacked, Attempt, Known, Seen, key_of, packed
 from rumorbench.engine.model import Scores
 from rumorbench.errors import IncompleteRun, RumorbenchError
 
@@ -51,7 +51,7 @@ class Journal:
                     self.known.pop(post.index, None)
                 else:
                     for index, key, scores in value:
-                        self.known[index][key] = scores
+                        self.known[index][key] = bytes.fromhex(scores)
         self._file.truncate(whole)
 
     def start_over(self, header: dict[str, Any]) -> None:
@@ -85,9 +85,9 @@ class Journal:
         """Only the answers of posts still under attack are worth the disk."""
         batches, self._unsaved, self._saved_at, self._characters = self._unsaved, [], monotonic(), 0
         rows = [
-            (index, key_of(texts[row]), scores[row].tolist())
+            (index, key_of(text), row.hex())
             for posts, texts, scores in batches
-            for row, index in enumerate(posts)
+            for index, text, row in zip(posts, texts, packed(scores), strict=True)
             if index not in self.finished
         ]
         if rows:

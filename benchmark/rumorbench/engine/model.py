@@ -102,7 +102,7 @@ class Model:
     def _probabilities(self, output: Any, count: int) -> Scores:
         wanted = f"Return a row for each text, with a probability for each of: {', '.join(self.classes)}."
         try:
-            scores = np.array(output, dtype=np.float64)
+            scores = np.array(output, dtype=np.float64, order="C")
         except (TypeError, ValueError, RuntimeError):
             raise ModelError(
                 f"predict_proba returned a {type(output).__name__} that is not a table of numbers. {wanted}"
