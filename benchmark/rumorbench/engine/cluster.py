@@ -1,5 +1,6 @@
 """Attack posts on Dask workers, whether they are local processes or a cluster's."""
 
+import gc
 import logging
 import pickle
 import sys
@@ -80,6 +81,7 @@ def _attack(job: _Job, cases: list[Case]) -> tuple[list[Attacked], int, float]:
     # A worker may run several tasks in threads, and a model need not be safe under them.
     with _one_at_a_time:
         if job.model is None:
+            gc.set_threshold(100_000)  # As the command line does: imports and searches make few cycles.
             sys.path += [place for place in job.path if place not in sys.path]
             with users_code("Loading the model on a worker"):
                 model = Model(pickle.loads(job.recipe)(), job.classes)
@@ -120,7 +122,7 @@ def attack_on_workers(
         workers = max(1, len(client.nthreads()))
         while count and running.count() < 2 * workers:
             # Tasks shrink towards the end, so that the workers finish together.
-            chunk = list(islice(upcoming, min(_MOST_POSTS_A_TASK, 1 + count // (6 * workers))))
+            chunk = list(islice(upcoming, min(_MOST_POSTS_A_TASK, 2 + count // (3 * workers))))
             count -= len(chunk)
             running.add(client.submit(_attack, job, chunk, pure=False))
         if running.is_empty():
