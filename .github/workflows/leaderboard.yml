@@ -81,6 +81,12 @@ jobs:
         run: rumorbench ci accept "$RUNNER_TEMP/incoming"
       - name: Build the board
         run: rumorbench leaderboard
+      - name: Retest the papers' claims
+        run: |
+          if [ -f docs/claims.md ]; then
+            python -m rumorbench.upkeep.claims
+            git add docs/claims.md
+          fi
       - name: Commit the board
         run: |
           git config user.name "github-actions[bot]"

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 import rumorbench
@@ -43,6 +44,11 @@ def test_an_honest_result_verifies_after_a_round_trip(honest, tmp_path):
     assert Result.load(tmp_path / "result.json") == honest
     answers, survivors = against(honest, word_model())
     assert answers > len(honest.posts) > survivors >= sum(post.robust for post in honest.posts)
+
+
+def test_a_file_of_format_1_opens_whole():
+    path = Path(__file__).with_name("format-1.json")
+    assert json.loads(Result.load(path).model_dump_json()) == json.loads(path.read_bytes())
 
 
 def test_a_result_holds_no_text_of_a_post(honest):
