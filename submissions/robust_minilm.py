@@ -12,7 +12,7 @@ from rumorbench.zoo.defenses import freelb as ascent
 from rumorbench.zoo.defenses.variants import variant_trained
 from rumorbench.zoo.detectors.transformer import MINILM, download_encoder
 
-declare = partial(entry, plain="minilm", heavy=True, downloads=partial(download_encoder, MINILM))
+download = partial(download_encoder, MINILM)
 
 
 def epochs(task: TrainingTask) -> dict[str, Any]:
@@ -20,11 +20,17 @@ def epochs(task: TrainingTask) -> dict[str, Any]:
     return {"epochs": 6 if len(task.train) < 2000 else 2}
 
 
-@declare(title="MiniLM + training on variants")
+@entry(title="MiniLM + training on variants", plain="minilm", heavy=True, downloads=download)
 def build(task: TrainingTask, **settings: Any) -> Predictor:
     return variant_trained(task, Transformer, **epochs(task) | settings)
 
 
-@declare(title="MiniLM + FreeLB++", paper="Searching for an Effective Defender (Li et al., 2021)")
+@entry(
+    title="MiniLM + FreeLB++",
+    paper="Searching for an Effective Defender (Li et al., 2021)",
+    plain="minilm",
+    heavy=True,
+    downloads=download,
+)
 def freelb(task: TrainingTask, **settings: Any) -> Predictor:
     return ascent.freelb(task, Transformer, **epochs(task) | settings)

@@ -95,7 +95,7 @@ def stop_halfway(cli, monkeypatch, total, fault="raise OSError('the service is d
 
 
 @pytest.mark.parametrize(
-    ("fault", "code"), [("raise OSError('down')", 1), ("os.kill(os.getpid(), signal.SIGINT)", 3)]
+    ("fault", "code"), [("raise OSError('down')", 1), ("signal.default_int_handler(signal.SIGINT, None)", 3)]
 )
 def test_a_model_that_raises_or_ctrl_c_loses_no_answer(cli, monkeypatch, unbroken, fault, code):
     result, total = unbroken
