@@ -7,9 +7,9 @@ from pathlib import Path
 
 import xxhash
 
+from rumorbench.data.sources import HUB
 from rumorbench.errors import RumorbenchError, unknown
 
-HUB = "hf://"
 _FILES = ["*.json", "*.txt", "*.model", "*.codes", "*.py", "*.safetensors"]
 _OLDER_WEIGHTS = "pytorch_model*.bin"
 

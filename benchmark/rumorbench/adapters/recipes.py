@@ -19,7 +19,7 @@ from xxhash import xxh32_intdigest
 from rumorbench.adapters.alignment import edits_between
 from rumorbench.adapters.bridge import Ask, as_search
 from rumorbench.adapters.quiet_import import no_downloads, provide_corpus
-from rumorbench.adapters.textattack import PREFIX
+from rumorbench.attacks.catalog import RECIPE
 from rumorbench.attacks.search import Search, Target
 from rumorbench.errors import RumorbenchError, unknown
 from rumorbench.threat.space import Edits
@@ -107,7 +107,7 @@ class _NoModel(ModelWrapper):
 def load(name: str) -> Any:
     """The recipe as TextAttack builds it, once, since some load large models of their own."""
     if name in _REFUSED:
-        raise RumorbenchError(f"{PREFIX}{name} {_REFUSED[name]}. Choose from: {', '.join(RECIPES)}.")
+        raise RumorbenchError(f"{RECIPE}{name} {_REFUSED[name]}. Choose from: {', '.join(RECIPES)}.")
     if name not in RECIPES:
         raise unknown("TextAttack recipe", name, RECIPES)
     for corpus in _CORPORA.get(name, ("stopwords",)):
@@ -131,7 +131,7 @@ def _explained(name: str, what: str) -> Iterator[None]:
             re.sub(r"\x1b\[\d+m|\*{3,}", "", str(error)).partition("For more information")[0].split()
         )
         raise RumorbenchError(
-            f"{PREFIX}{name} {what}. TextAttack raised {type(error).__name__}: {cause[:400]}\n"
+            f"{RECIPE}{name} {what}. TextAttack raised {type(error).__name__}: {cause[:400]}\n"
             "Recipes fetch their own word vectors and models, and some need TensorFlow. "
             "Supply what it names, or choose another recipe."
         ) from error

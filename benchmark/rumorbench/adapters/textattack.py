@@ -9,13 +9,12 @@ from typing import Any
 import numpy as np
 
 from rumorbench.adapters.quiet_import import import_quietly
+from rumorbench.attacks.catalog import RECIPE
 from rumorbench.attacks.search import Attack, Search, Target
 from rumorbench.engine.protocol import Predictor
 from rumorbench.errors import ModelError, require_extra
 
-__all__ = ["PREFIX", "from_wrapper", "import_quietly", "recipe_attack"]
-
-PREFIX = "textattack:"
+__all__ = ["from_wrapper", "import_quietly", "recipe_attack"]
 
 
 class WrapperPredictor:
@@ -72,10 +71,10 @@ def from_wrapper(obj: object) -> Predictor | None:
 
 def recipe_attack(name: str) -> Attack:
     """The attack `textattack:<name>`. A recipe that cannot run is refused here, before any model is built."""
-    name = name.removeprefix(PREFIX)
+    name = name.removeprefix(RECIPE)
     require_extra("textattack", "textattack")
     _recipes().load(name)
-    return Attack(PREFIX + name, partial(_search, name), lexicon=None, most_queries=None)
+    return Attack(RECIPE + name, partial(_search, name), lexicon=None, most_queries=None)
 
 
 def _search(name: str, target: Target) -> Search:

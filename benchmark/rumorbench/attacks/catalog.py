@@ -10,6 +10,7 @@ AUDIT = "audit"
 RANKED = ("textfooler", "pwws-wordnet", "pwws-hownet", AUDIT)
 """The default attacks, in the order that they run. They alone decide robust accuracy."""
 EXHAUSTIVE = "exhaustive-"
+RECIPE = "textattack:"
 DEFAULT_BUDGET = 100_000
 
 

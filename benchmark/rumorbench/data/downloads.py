@@ -8,7 +8,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from rumorbench.data.sources import SOURCES, Source
+from rumorbench.data.sources import HUB, SOURCES, Source
 from rumorbench.errors import RumorbenchError, unknown
 from rumorbench.storage import cache_dir, made_once
 
@@ -87,7 +87,7 @@ def _download(source: Source, mirror: str, path: Path) -> str:
 
     url = f"{mirror.rstrip('/')}/{source.name}" if mirror else source.url
     headers: dict[str, str] = {}
-    if mirror.startswith("hf://"):
+    if mirror.startswith(HUB):
         from rumorbench.data.hub import file_request
 
         url, headers = file_request(mirror, source.name)

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+HUB = "hf://"
+
 
 @dataclass(frozen=True)
 class Source:

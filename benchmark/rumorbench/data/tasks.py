@@ -4,6 +4,7 @@ from pathlib import Path
 
 from rumorbench.data.labels import label_key
 from rumorbench.data.official import FINGERPRINTS, load_official
+from rumorbench.data.sources import HUB
 from rumorbench.data.table import Columns
 from rumorbench.data.task import Task
 from rumorbench.errors import RumorbenchError, unknown
@@ -29,7 +30,7 @@ def load_task(
             raise RumorbenchError(f"The non-rumor class of {given} is fixed. Leave out --non-rumor.")
         return task
 
-    if given.startswith("hf://"):
+    if given.startswith(HUB):
         from rumorbench.data.hub import repository, snapshot
 
         path, title = snapshot(given), repository(given)

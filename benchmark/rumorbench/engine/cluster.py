@@ -73,10 +73,6 @@ class _Job:
         return len(self.recipe)
 
 
-def _unpack(packed: bytes) -> _Job:
-    return pickle.loads(packed)
-
-
 def _attack(job: _Job, cases: list[Case]) -> tuple[list[Attacked], int, float]:
     # A worker may run several tasks in threads, and a model need not be safe under them.
     with _one_at_a_time:
@@ -113,7 +109,7 @@ def attack_on_workers(
 
     with warnings.catch_warnings(action="ignore"):  # Dask warns of a large graph.
         packed = cloudpickle.dumps(_Job(recipe, probe, model.classes, plan, sys.path))
-        job = client.submit(_unpack, packed, pure=False)
+        job = client.submit(pickle.loads, packed, pure=False)
     if client.cluster:
         with users_code("Starting the workers"):
             client.wait_for_workers(len(client.cluster.worker_spec), timeout=120)

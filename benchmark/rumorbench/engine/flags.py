@@ -9,6 +9,7 @@ from rumorbench.data.task import Thread
 from rumorbench.engine.episode import Attacked, Seen
 from rumorbench.engine.fresh import DRAWS, Questions, strays
 from rumorbench.engine.model import Model, Scores, predictions
+from rumorbench.engine.probe import SAME
 from rumorbench.threat.space import apply_edits
 
 SAMPLE = 128
@@ -50,7 +51,7 @@ def questions(
 
 def judge(asked: Questions, draws: Scores) -> Finding:
     """Set the run's answers against those that the same texts got alone."""
-    random = bool(np.ptp(draws, axis=0).max() > 1e-5)
+    random = bool(np.ptp(draws, axis=0).max() > SAME)
     return Finding(random, _too_many(asked.recorded, draws[0], draws[1:], random))
 
 

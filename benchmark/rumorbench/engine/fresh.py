@@ -14,11 +14,10 @@ import numpy as np
 
 from rumorbench.data.task import Thread
 from rumorbench.engine.model import Model, Scores
-from rumorbench.engine.probe import Probe
+from rumorbench.engine.probe import ROUNDING, Probe
 from rumorbench.errors import RumorbenchError
 
 DRAWS = 9
-_TOLERANCE = 0.05
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,7 @@ class Questions:
 
 def strays(answers: Scores, draws: Scores) -> Any:
     """For each text, whether its answer has a label that no draw has, or a score well outside theirs."""
-    beyond = np.maximum(answers - draws.max(axis=0), draws.min(axis=0) - answers).max(axis=1) > _TOLERANCE
+    beyond = np.maximum(answers - draws.max(axis=0), draws.min(axis=0) - answers).max(axis=1) > ROUNDING
     return beyond | (draws.argmax(axis=2) != answers.argmax(axis=1)).all(axis=0)
 
 

@@ -9,7 +9,10 @@ from rumorbench.data.task import Thread
 from rumorbench.engine.model import Model, Scores, predictions
 
 TEXTS = 64
-_SAME = 1e-5
+SAME = 1e-5
+"""Two answers to one batch that differ by no more than this are the same."""
+ROUNDING = 0.05
+"""The most that another batch or machine may move a score."""
 
 
 @dataclass(frozen=True)
@@ -34,11 +37,11 @@ class Probe:
     def matches(self, scores: Scores) -> bool:
         """Whether other answers to the same batch could come from the same model."""
         gaps = np.abs(scores - self.scores)
-        return bool(gaps.mean() <= 2 * self.noise + 0.02 if self.random else gaps.max() <= _SAME)
+        return bool(gaps.mean() <= 2 * self.noise + 0.02 if self.random else gaps.max() <= SAME)
 
     def resembles(self, scores: Scores) -> bool:
         """The same, allowing for another machine's rounding."""
-        return self.matches(scores) or bool((np.abs(scores - self.scores).max(axis=1) > 0.05).sum() <= 1)
+        return self.matches(scores) or bool((np.abs(scores - self.scores).max(axis=1) > ROUNDING).sum() <= 1)
 
 
 def probe(model: Model, posts: Sequence[str], threads: Sequence[Thread | None]) -> Probe:
@@ -54,5 +57,5 @@ def probe(model: Model, posts: Sequence[str], threads: Sequence[Thread | None]) 
     beside = [threads[row] for row in rows]
     first, second = model.ask(texts, beside), model.ask(texts, beside)
     gaps = np.abs(first - second)
-    varies = gaps.max() > _SAME or (predictions(first) != predictions(second)).any()
+    varies = gaps.max() > SAME or (predictions(first) != predictions(second)).any()
     return Probe(texts, beside, first, float(gaps.mean()) if varies else 0.0)

@@ -1,10 +1,10 @@
 """Build a result's model again, and hold the result to it."""
 
-from rumorbench.attacks.catalog import DEFAULT_BUDGET
+from rumorbench.attacks.catalog import DEFAULT_BUDGET, RECIPE
 from rumorbench.engine.protocol import TrainingTask
 from rumorbench.engine.sample import Sample
 from rumorbench.evaluation.api import Options, Progress, build_model
-from rumorbench.evaluation.resolve import RECIPE, Source, find_attacks
+from rumorbench.evaluation.resolve import Source, find_attacks
 from rumorbench.results.replay import attack_survivors, replay
 from rumorbench.results.schema import Result
 from rumorbench.results.verify import NotVerified

@@ -11,15 +11,13 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from rumorbench.attacks.catalog import DEFAULT_BUDGET, RANKED, catalog
+from rumorbench.attacks.catalog import DEFAULT_BUDGET, RANKED, RECIPE, catalog
 from rumorbench.attacks.search import Attack
+from rumorbench.data.sources import HUB
 from rumorbench.engine.inputs import watching_reads
 from rumorbench.engine.protocol import About, TrainingTask
 from rumorbench.engine.submission import Submission, load_submission, split_spec
 from rumorbench.errors import RumorbenchError, require_extra, unknown
-
-RECIPE = "textattack:"
-HUB = "hf://"
 
 
 @dataclass(frozen=True)
@@ -55,8 +53,6 @@ def find_source(
     model: Any, class_map: Mapping[str, str] | None = None, trust_remote_code: bool = False
 ) -> Source:
     """`model` is a submission file, a checkpoint, a builder or a predictor."""
-    if isinstance(model, Source):
-        return model
     named = isinstance(model, str | Path)
     checkpoint = named and (str(model).startswith(HUB) or Path(model).is_dir())
     if (class_map or trust_remote_code) and not checkpoint:

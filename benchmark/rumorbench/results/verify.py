@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from math import isclose
 from typing import Any
 
-from rumorbench.attacks.catalog import AUDIT, EXHAUSTIVE, RANKED, catalog
+from rumorbench.attacks.catalog import AUDIT, EXHAUSTIVE, RANKED, RECIPE, catalog
 from rumorbench.attacks.search import Attack
 from rumorbench.data.task import Task
 from rumorbench.data.tasks import OFFICIAL_TASKS, load_task
@@ -42,7 +42,7 @@ def verify(result: Result, task: Task | None = None) -> Sample:
         )
     known = catalog(result.budget or 0)
     attacks = {name: known.get(name) for name in result.attacks}
-    if strange := [name for name, one in attacks.items() if not one and not name.startswith("textattack:")]:
+    if strange := [name for name, one in attacks.items() if not one and not name.startswith(RECIPE)]:
         raise NotVerified(f"{strange[0]} is no attack")
     sample = Sample.of(task, claimed.split, claimed.limit, [one for one in attacks.values() if one])
     if result.threat_model.fingerprint != sample.spaces.fingerprint:

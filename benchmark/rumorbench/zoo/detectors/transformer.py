@@ -7,7 +7,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from rumorbench.adapters.checkpoints import HUB, download_checkpoint
+from rumorbench.adapters.checkpoints import download_checkpoint
+from rumorbench.data.sources import HUB
 from rumorbench.engine.protocol import TrainingTask
 from rumorbench.zoo.detector import Detector, Schedule
 from rumorbench.zoo.fingerprint import fingerprint
