@@ -1,10 +1,7 @@
 # /// script
 # dependencies = ["rumorbench[models]"]
 # ///
-"""The certified detector, which docs/certified.md describes.
-
-It learns from the dev split too. To measure it there, add `--set with_dev=false`.
-"""
+"""The certified detector, which docs/certified.md describes."""
 
 from typing import Any
 
@@ -18,9 +15,9 @@ FBN = {"ridge": 0.3, "offset": 0.33, "shared": 0.5, "linear": 0.15, "decay": 1.0
 
 
 @entry(
-    title="Certified sum over words (train + dev)",
+    title="Certified sum over words",
     downloads=lambda: (download_encoder(MINILM), open_vocabulary("twitter15")),
 )
-def build(task: TrainingTask, with_dev: bool = True, **settings: Any) -> Certified:
+def build(task: TrainingTask, **settings: Any) -> Certified:
     tuned = FBN if task.name in ("fbn", "fbn-events") else {}
-    return certified(task, with_dev=with_dev, **tuned | settings)
+    return certified(task, **tuned | settings)

@@ -129,7 +129,7 @@ def test_an_answer_depends_on_its_own_text_alone(model, demo, monkeypatch):
     assert len(copy._sums) == 2
 
 
-def test_the_submission_learns_from_dev_unless_told_not_to(shared_task, tiny_bert):
+def test_the_submission_learns_from_dev_only_when_told_to(shared_task, tiny_bert):
     build = load_submission(f"{ROOT}/submissions/certified.py").builder
     dev = shared_task.dev
     wrong = [(label + 1) % len(shared_task.classes) for label in dev.labels]
@@ -137,12 +137,12 @@ def test_the_submission_learns_from_dev_unless_told_not_to(shared_task, tiny_ber
 
     learnt, unseen = (
         np.mean(build(task, encoder=tiny_bert, **settings).predict_proba(dev.texts).argmax(1) == wrong)
-        for settings in ({}, {"with_dev": False})
+        for settings in ({"with_dev": True}, {})
     )
 
     assert unseen < 0.5 and learnt > 0.9
     assert task.used_lexicons
-    tuning = build(replace(task, dev_is_attacked=True), encoder=tiny_bert)
+    tuning = build(replace(task, dev_is_attacked=True), encoder=tiny_bert, with_dev=True)
     assert np.mean(tuning.predict_proba(dev.texts).argmax(1) == wrong) == unseen
 
 
