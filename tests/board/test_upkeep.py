@@ -99,6 +99,31 @@ def test_fill_runs_the_part_that_is_asked_for(cli, ran, arguments, expected):
     assert ran == expected
 
 
+def test_a_dry_run_lists_just_what_the_real_one_runs(cli, ran):
+    cli("fill", "cheap")
+    cli("fill", "net", "--task", "fbn", "--output", "apart")
+    for arguments, summary in [
+        ("cheap", "0 due, 2 current."),
+        ("cheap --force", "2 due, 0 current."),
+        ("cheap net net-big-one --skip-heavy --output apart", "1 due, 3 current, 1 left out as heavy."),
+    ]:
+        ran.clear()
+        first, *listed = cli("fill", *arguments.split(), "--dry-run").splitlines()
+        assert (first, ran) == (summary, [])
+        assert summary in cli("fill", *arguments.split())
+        assert [line.partition(":")[0] for line in listed] == ran
+
+
+@pytest.mark.parametrize("heavy", ["heavy=('vote',)", "['vote']", "SLOW", "heavy=SLOW"])
+def test_a_family_of_entries_declares_its_tasks_and_its_heavy_members(ran, heavy):
+    call = f"zoo.paper_entries(Bag, 'bag', 'Bag', {heavy}, tasks=['fbn'])"
+    Path("submissions/bag.py").write_text(f"{NEVER_RUN}SLOW = ('vote',)\nbuild, vote = {call}\n")
+
+    found = {str(job): job.heavy for job in all_jobs() if job.entry.startswith("bag")}
+
+    assert found == {"bag on fbn": False, "bag-vote on fbn": True}
+
+
 def test_fill_names_a_mistyped_entry_and_goes_on_past_one_that_fails(cli, ran):
     with pytest.raises(RumorbenchError, match="Did you mean 'cheap'"):
         cli("fill", "chep")

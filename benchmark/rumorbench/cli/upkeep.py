@@ -37,22 +37,26 @@ def fill(
     minutes: Minutes = None,
 ) -> None:
     """Run the board's entries in the order of its plan, cheap first, skipping results that are current."""
-    from rumorbench.results.board import RESULTS
-    from rumorbench.upkeep.fill import fill
-    from rumorbench.upkeep.jobs import BOARD, all_jobs, choose
+    from rumorbench.upkeep.fill import fill, why_due
+    from rumorbench.upkeep.jobs import all_jobs, choose
 
-    jobs = []
+    jobs, heavy = [], 0
     for job in choose(all_jobs(), entries or [], task or []):
         if job.needs and job.entry not in (entries or []):
             _say(f"Passing over {job}, which needs {job.needs}. Give its exact name to run it.")
-        elif not (skip_heavy and job.heavy):
+        elif skip_heavy and job.heavy:
+            heavy += 1
+        else:
             jobs.append(job)
-    if dry_run:
-        for job in jobs:
-            _say(f"{job}: {job.why_due(BOARD / RESULTS) or 'Current.'}")
+    due = {job: reason for job in jobs if (reason := why_due(job, output, force))}
+    left_out = f", {heavy} left out as heavy" if heavy else ""
+    _say(f"{len(due)} due, {len(jobs) - len(due)} current{left_out}.")
+    if dry_run or not due:
+        for job, reason in due.items():
+            _say(f"{job}: {reason}")
         return
-    if failed := fill(jobs, output, _say, force=force, install=install, minutes=minutes):
-        raise RumorbenchError(f"{len(failed)} of {len(jobs)} runs failed: {', '.join(map(str, failed))}.")
+    if failed := fill(due, output, _say, force=force, install=install, minutes=minutes):
+        raise RumorbenchError(f"{len(failed)} of {len(due)} runs failed: {', '.join(map(str, failed))}.")
     _say("Done." if output else "Done. `rumorbench leaderboard` rebuilds the board.")
 
 

@@ -49,6 +49,14 @@ def enter(job: Job, result: Result) -> None:
     job.path_in(BOARD / CLAIMED).unlink(missing_ok=True)
 
 
+def why_due(job: Job, output: Path | None, force: bool) -> str | None:
+    """None if the job has a current result on the board or in `output`."""
+    if force:
+        return "Forced."
+    reason = job.why_due(BOARD / RESULTS)
+    return reason if not output or job.why_due(output) else None
+
+
 def fill(
     jobs: Iterable[Job],
     output: Path | None,
@@ -63,14 +71,12 @@ def fill(
     Several fills can run at once: each passes over the job that another is on.
     """
     failed = []
-    folders = [BOARD / RESULTS, *([output] if output else [])]
     for job in jobs:
-        target = job.path_in(folders[-1])
+        target = job.path_in(output or BOARD / RESULTS)
         try:
             with FileLock(f"{_private(target)}.lock", blocking=False):
-                reasons = ["Forced."] if force else [job.why_due(folder) for folder in folders]
-                if all(reasons):
-                    say(f"Running {job}. {reasons[0]}")
+                if reason := why_due(job, output, force):
+                    say(f"Running {job}. {reason}")
                     result = run(job, install=install, minutes=minutes)
                     if output:
                         result.save(target)

@@ -55,25 +55,40 @@ class Job:
 
 
 def _declarations(file: Path) -> Iterator[tuple[str, dict[str | None, ast.expr]]]:
-    """Each builder's name, and what `@entry` says of it."""
+    """Each builder's name, and what `@entry` or `paper_entries` says of it."""
     try:
         module = ast.parse(file.read_bytes())
     except (SyntaxError, ValueError) as error:
         raise RumorbenchError(f"{file} is not valid Python: {error}") from None
+    assigned: dict[str, ast.expr] = {}
     for node in module.body:
-        if isinstance(node, ast.Assign | ast.AnnAssign):
-            # A family of builders that a function makes: `build, augmented, ... = paper_entries(...)`.
+        if isinstance(node, ast.Assign | ast.AnnAssign) and node.value:
             names = [n.id for n in ast.walk(node) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)]
             if "build" in names:
-                yield from ((name, {}) for name in names if not name.startswith("_"))
+                family = _of_family(node.value, assigned)
+                yield from ((name, family) for name in names if not name.startswith("_"))
+            elif len(names) == 1:
+                assigned[names[0]] = node.value
         elif isinstance(node, ast.FunctionDef):
             calls = [
-                call
-                for call in node.decorator_list
-                if isinstance(call, ast.Call) and ast.unparse(call.func).split(".")[-1] == "entry"
+                one for one in node.decorator_list if isinstance(one, ast.Call) and _called(one) == "entry"
             ]
             if calls or node.name == "build":
                 yield node.name, {word.arg: word.value for call in calls for word in call.keywords}
+
+
+def _of_family(made: ast.expr, assigned: dict[str, ast.expr]) -> dict[str | None, ast.expr]:
+    """What `build, augmented, ... = paper_entries(detector, name, title, heavy, ...)` says of them all."""
+    if not isinstance(made, ast.Call):
+        return {}
+    declared = {word.arg: word.value for word in made.keywords}
+    if _called(made) == "paper_entries" and len(made.args) > 3:
+        declared["heavy"] = made.args[3]
+    return {key: assigned.get(ast.unparse(value), value) for key, value in declared.items()}
+
+
+def _called(call: ast.Call) -> str:
+    return ast.unparse(call.func).split(".")[-1]
 
 
 def _literal(declared: dict[str | None, ast.expr], key: str, file: Path) -> object:
@@ -94,6 +109,11 @@ def _tasks(declared: dict[str | None, ast.expr], file: Path) -> list[str]:
     return on_board
 
 
+def _is_heavy(builder: str, declared: dict[str | None, ast.expr], file: Path) -> bool:
+    heavy = _literal(declared, "heavy", file)
+    return builder in heavy if isinstance(heavy, list | tuple | set) else bool(heavy)
+
+
 def all_jobs(root: Path = Path()) -> list[Job]:
     """The plan's runs in its order, then those of the entries that it does not name."""
     if not (root / SUBMISSIONS).is_dir():
@@ -111,7 +131,7 @@ def all_jobs(root: Path = Path()) -> list[Job]:
                 )
             if name in entries:
                 raise RumorbenchError(f"{file} and {entries[name].file} both make {name!r}. Rename one.")
-            entries[name] = Job(name, "", file, builder, bool(_literal(declared, "heavy", file)))
+            entries[name] = Job(name, "", file, builder, _is_heavy(builder, declared, file))
             if name not in planned:
                 unplanned += [replace(entries[name], task=task) for task in _tasks(declared, file)]
     # An entry that is planned and not yet written has no job.
