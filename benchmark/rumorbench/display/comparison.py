@@ -3,7 +3,7 @@
 import json
 from typing import NamedTuple
 
-from rumorbench.display.markup import latex, markdown, markdown_table, one_line, percent, points
+from rumorbench.display.markup import latex, markdown, markdown_table, one_line, p_value, percent, points
 from rumorbench.results.compare import CLEAN, ROBUST, Comparison, Difference, Spread
 
 
@@ -26,7 +26,7 @@ def _cells(found: Difference) -> list[str]:
     return [
         points(found.difference),
         " to ".join(map(points, found.interval)),
-        "<0.001" if found.p_corrected < 0.001 else f"{found.p_corrected:.3f}",
+        p_value(found.p_corrected),
         str(len(found.won)),
         str(len(found.lost)),
     ]

@@ -67,6 +67,10 @@ def points(difference: float) -> str:
     return f"{difference * 100:+z.1f}"
 
 
+def p_value(p: float) -> str:
+    return "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
 def span(interval: tuple[float, float]) -> str:
     return f"{percent(interval[0])}–{percent(interval[1])}"
 

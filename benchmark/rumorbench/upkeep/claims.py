@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from rumorbench.display.markup import markdown_table, percent, points
+from rumorbench.display.markup import markdown_table, p_value, percent, points
 from rumorbench.results.bootstrap import difference_interval
 from rumorbench.results.compare import holds, measure_name
 from rumorbench.results.paired import LEVEL, holm, sign_flip_p
@@ -38,16 +38,19 @@ def judge(claim: Claim, results: Results) -> tuple[str, list[str], list[list[str
             "for" if low > -claim.slack else "against" if high < -claim.slack else "close"
             for low, high in intervals
         ]
+        tests = [["–", "–"]] * len(sides)
     else:
         # One contrary pair refutes the claim, so only that side has many chances and needs the correction.
+        both = list(zip(p_values, holm(p_values), strict=True))
         sides = [
             "for" if gap > 0 and p < LEVEL else "against" if gap < 0 and corrected < LEVEL else "close"
-            for gap, p, corrected in zip(gaps, p_values, holm(p_values), strict=True)
+            for gap, (p, corrected) in zip(gaps, both, strict=True)
         ]
+        tests = [list(map(p_value, pair)) for pair in both]
     verdict = _verdict(sides)
     if sides and len(sides) < len(claim.pairs) and "against" not in sides:
         verdict += " so far"
-    return verdict, sides, [[*row, side] for row, side in zip(rows, sides, strict=True)]
+    return verdict, sides, [[*row, *test, side] for row, test, side in zip(rows, tests, sides, strict=True)]
 
 
 def _verdict(sides: Sequence[str]) -> str:
@@ -62,8 +65,8 @@ def tables(results: Results) -> str:
         verdict, sides, rows = judge(claim, results)
         counts = [*map(sides.count, ("for", "close", "against")), len(claim.pairs) - len(sides)]
         summary.append([claim.words, f"**{verdict}**", *map(str, counts)])
-        head = ["Pair", "Measure", "Points", "95% interval", "Side"]
-        details += [f"### {claim.words}", markdown_table(head, rows, "llrrl")] if rows else []
+        head = ["Pair", "Measure", "Points", "95% interval", "p", "Corrected p", "Side"]
+        details += [f"### {claim.words}", markdown_table(head, rows, "llrrrrl")] if rows else []
     parts = [
         "## Verdicts",
         markdown_table(["Claim", "Verdict", "Pairs for", "Close", "Against", "Not run"], summary, "llrrrr"),
@@ -120,4 +123,7 @@ def page(root: Path) -> str:
 
 
 if __name__ == "__main__":
+    if not PAGE.exists():
+        raise SystemExit(f"There is no {PAGE.as_posix()} here. Run this in the root of a checkout.")
     PAGE.write_text(page(Path()), encoding="utf-8")
+    print(f"Wrote {PAGE.as_posix()}.")
