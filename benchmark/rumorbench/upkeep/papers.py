@@ -102,6 +102,16 @@ CLAIMS = (
         "BERT is the least fragile detector",
         _across(("minilm", "bert_base"), ("csi", "defend", "glan"), ROBUST),
     ),
+    Claim(
+        "Beyond the paper: TL-CNN's vote beats its logit ensemble under the greedy attacks",
+        tuple(("tl_cnn-vote", "tl_cnn-logit", attack) for attack in GREEDY),
+        "fbn",
+    ),
+    Claim(
+        "Beyond the paper: TL-CNN's vote beats its logit ensemble once the audit has run",
+        (("tl_cnn-vote", "tl_cnn-logit", ROBUST),),
+        "fbn",
+    ),
     Claim("TL-CNN beats its strawman", _across(("tl_cnn",), ("tl_cnn-strawman",), CLEAN), "fbn"),
     Claim("TL-CNN beats no transfer", _across(("tl_cnn",), ("tl_cnn-no-transfer",), CLEAN), "fbn"),
     Claim(
