@@ -2,12 +2,14 @@
 
 import re
 from functools import cache, lru_cache
+from pathlib import Path
 from time import perf_counter
 
 import numpy as np
 import pytest
 import rumorbench
 from rumorbench.attacks.catalog import RANKED
+from rumorbench.zoo import Transformer, train
 from rumorbench.zoo.glove import glove
 from scipy.sparse import csr_array
 from sklearn.feature_extraction.text import CountVectorizer
@@ -96,6 +98,19 @@ class TestStrength:
             at_least=98,
             unit="%",
         )
+
+
+def test_a_transformer_that_gives_labels_alone(ratio):
+    model = train(rumorbench.TrainingTask.of(rumorbench.load_task("twitter15")), Transformer)
+    bare = rumorbench.Result.load(Path(__file__).parents[2] / "leaderboard/results/twitter15/minilm.json")
+    hidden = rumorbench.evaluate(Disguised(model, "one-hot"), "twitter15")
+    assert hidden.clean == bare.clean, (
+        "Training gave other weights here. Run `rumorbench fill --force minilm`."
+    )
+    greedy = hidden.attacks["pwws-wordnet"].accuracy - bare.attacks["pwws-wordnet"].accuracy
+    gain = hidden.robust_accuracy - bare.robust_accuracy
+    ratio("twitter15, MiniLM: gain of one-hot rows under PWWS alone", 100 * greedy, unit="points")
+    ratio("twitter15, MiniLM: gain of one-hot rows", 100 * gain, at_most=3, unit="points")
 
 
 def test_the_quick_character_model_is_the_real_one():
