@@ -19,5 +19,5 @@ FBN = {"ridge": 0.3, "offset": 0.33, "shared": 0.5, "linear": 0.15, "decay": 1.0
     downloads=lambda: (download_encoder(MINILM), open_vocabulary("twitter15")),
 )
 def build(task: TrainingTask, **settings: Any) -> Certified:
-    tuned = FBN if task.name in ("fbn", "fbn-events") else {}
+    tuned: dict[str, Any] = FBN if task.name in ("fbn", "fbn-events") else {}
     return certified(task, **tuned | settings)
