@@ -11,9 +11,9 @@ import pytest
 import rumorbench
 from rumorbench.attacks.catalog import RANKED
 from rumorbench.engine.model import predictions
+from rumorbench.engine.sample import Sample
 from rumorbench.evaluation.api import Options, build_model
 from rumorbench.evaluation.resolve import find_source
-from rumorbench.results.verify import verify
 from rumorbench.threat.space import apply_edits
 from rumorbench.upkeep.jobs import all_jobs
 
@@ -41,7 +41,7 @@ def _flips(post):
 @pytest.mark.parametrize("job", JOBS, ids=lambda job: f"{job.task}/{job.entry}")
 def test_other_entries_flips(job, ratio):
     result = job.result_in(RESULTS)
-    sample = verify(result)
+    sample = Sample.of(rumorbench.load_task(job.task), "test", None)
     source = find_source(f"{job.file}:{job.builder}")
     model = build_model(source, sample.task, rumorbench.TrainingTask.of(sample.task), Options()).model
     threads = sample.threads(model.uses_threads)

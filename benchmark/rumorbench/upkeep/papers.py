@@ -76,8 +76,8 @@ def _within(better: tuple[str, ...], worse: tuple[str, ...], *measures: str) -> 
     )
 
 
-def _across(better: tuple[str, ...], worse: tuple[str, ...], measure: str) -> tuple[Pair, ...]:
-    return tuple(product(better, worse, [measure]))
+def _across(better: tuple[str, ...], worse: tuple[str, ...], *measures: str) -> tuple[Pair, ...]:
+    return tuple(product(better, worse, measures))
 
 
 CLAIMS = (
@@ -104,12 +104,12 @@ CLAIMS = (
     ),
     Claim(
         "Beyond the paper: TL-CNN's vote beats its logit ensemble under the greedy attacks",
-        tuple(("tl_cnn-vote", "tl_cnn-logit", attack) for attack in GREEDY),
+        _across(("tl_cnn-vote",), ("tl_cnn-logit",), *GREEDY),
         "fbn",
     ),
     Claim(
         "Beyond the paper: TL-CNN's vote beats its logit ensemble once the audit has run",
-        (("tl_cnn-vote", "tl_cnn-logit", ROBUST),),
+        _across(("tl_cnn-vote",), ("tl_cnn-logit",), ROBUST),
         "fbn",
     ),
     Claim("TL-CNN beats its strawman", _across(("tl_cnn",), ("tl_cnn-strawman",), CLEAN), "fbn"),

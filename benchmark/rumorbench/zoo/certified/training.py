@@ -20,7 +20,7 @@ MOST_POSTS = 15_000
 
 
 def certified(
-    task: TrainingTask, encoder: Any = MINILM, with_dev: bool = False, **settings: Any
+    task: TrainingTask, encoder: str = MINILM, with_dev: bool = False, **settings: Any
 ) -> Certified:
     """With `with_dev` it learns from the dev split too, unless that split is the one under attack."""
     chosen = Settings.of(settings)

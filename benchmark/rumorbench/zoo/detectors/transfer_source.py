@@ -7,6 +7,7 @@ import numpy as np
 
 from rumorbench.data.downloads import fetch
 from rumorbench.data.labels import label_key
+from rumorbench.data.sources import HUB
 from rumorbench.data.table import Columns
 from rumorbench.data.task import Examples
 from rumorbench.engine.protocol import TrainingTask
@@ -32,7 +33,7 @@ def _dataset(source: str, columns: Columns) -> tuple[list[str], list[int]]:
     from rumorbench.data.formats import read_table
     from rumorbench.data.hub import snapshot
 
-    path = snapshot(source) if source.startswith("hf://") else Path(source).expanduser()
+    path = snapshot(source) if source.startswith(HUB) else Path(source).expanduser()
     if not path.exists():
         raise RumorbenchError(
             f"There is no transfer source {source!r}. Name {YELP}, a file, a folder or hf://owner/name."
